@@ -1,0 +1,65 @@
+package partition
+
+import "slices"
+
+// Request is everything besides the two states that a plan depends on.
+type Request struct {
+	Policy Policy
+	Today  Day // --as-of, or else Clock
+	Clock  Day // the real today
+
+	Detect           Detection
+	ApplyCorrections bool // take changes to archived days instead of holding them
+	MirrorDeletes    bool // in open days, rows leave with their delivery
+	Latest           bool // the table is only the newest day
+	AllowDrop        bool // release rows that have no source left
+
+	// Rebuild limits the plan to the named days and reloads them. The window stays where it is.
+	Rebuild *Selection
+	// Only, if set, hides the deliveries of all other days.
+	Only *Range
+	// Recipes lists the values of [Unit.Recipe] that are up to date, the one for new units first.
+	// Other units are reloaded where their text is still on offer, archived or not.
+	Recipes []string
+	// Reread reloads such units whatever their recipe.
+	Reread bool
+	// Reshape asks for the units that are not reloaded to be shaped again from their stored rows.
+	Reshape bool
+	// Lookups is the current [Unit.Lookups]. A difference is a change like any other, and follows the policy.
+	Lookups string
+	// Rewrite, if set, is the reason why no stored file can stay as it is.
+	Rewrite string
+
+	// Findings adds what this run has learned to [State.Findings].
+	Findings map[string]Finding
+	// TaskBytes is how much input one build task gets, where day borders allow. Zero means 1 GiB.
+	TaskBytes int64
+}
+
+// Detection says when a loaded day counts as changed.
+type Detection int
+
+const (
+	// ByContent compares the hash of the text.
+	ByContent Detection = iota
+	// ByMark compares [Content.Mark], as Power BI's "detect data changes" does.
+	ByMark
+	// Always reloads open days on every run.
+	Always
+)
+
+// Selection names the days of a rebuild.
+type Selection struct {
+	Days       []Day       `json:"days,omitempty"`
+	Ranges     []Range     `json:"ranges,omitempty"`
+	Partitions []Partition `json:"partitions,omitempty"`
+	Held       bool        `json:"held,omitempty"` // every day with a held delivery
+	All        bool        `json:"all,omitempty"`
+}
+
+// Covers reports whether the selection names d, apart from what is held.
+func (s *Selection) Covers(d Day, policy Policy) bool {
+	return s.All || slices.Contains(s.Days, d) ||
+		slices.ContainsFunc(s.Ranges, func(r Range) bool { return r.Contains(d) }) ||
+		slices.ContainsFunc(s.Partitions, func(p Partition) bool { return p.Range().Contains(policy.seen(d)) })
+}
