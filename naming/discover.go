@@ -1,0 +1,190 @@
+package naming
+
+import (
+	"fmt"
+	"math/bits"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Guess is a path read without a pattern. Its day may depend on the order that its feed settles on.
+type Guess struct {
+	// Stem is the text that names the feed, in lower case. It may be empty.
+	Stem string
+
+	name  Name
+	stamp stamp
+}
+
+// Path returns the path that was read.
+func (g *Guess) Path() string { return g.name.Path }
+
+// Discover reads a path without a pattern. It fails with [ErrNotCSV], [ErrNoDate] or [ErrImpossibleDate].
+func Discover(name string) (Guess, error) {
+	text := fold(name)
+	ext := path.Ext(text)
+	if ext != ".csv" && ext != ".tsv" && ext != ".psv" {
+		return Guess{}, ErrNotCSV
+	}
+	text = text[:len(text)-len(ext)]
+	base := strings.LastIndexByte(text, '/') + 1
+
+	var buffer [16]token
+	tokens := tokenize(buffer[:0], text)
+	inBase := tokens
+	for len(inBase) > 0 && inBase[0].start < base {
+		inBase = inBase[1:]
+	}
+	s, ok := findStamp(text, inBase, fullDate)
+	if !ok {
+		s, ok = findStamp(text, tokens, fullDate)
+	}
+	if !ok {
+		s, ok = findStamp(text, inBase, shortDate)
+	}
+	if !ok {
+		s, ok = findStamp(text, tokens, shortDate)
+	}
+	if !ok {
+		return Guess{}, ErrNoDate
+	}
+	if s.valid == 0 {
+		return Guess{}, ErrImpossibleDate
+	}
+
+	g := Guess{name: Name{Path: name}, stamp: s}
+	var folder, before, after string
+	if s.end > base {
+		folder, before, after = text[:min(base, s.start)], text[min(base, s.start):s.start], text[s.end:]
+	} else {
+		folder, after = text[:s.start]+text[s.end:base], text[base:]
+	}
+	g.Stem = strings.Trim(g.cutMarks(before), separators)
+	after = g.cutMarks(after)
+	if g.Stem == "" {
+		g.Stem, after = cutStem(after)
+	} else if stem, remark := cutRemarks(g.Stem); stem != "" {
+		g.Stem, after = stem, remark+" "+after
+	}
+	g.name.rest = strings.Join(split(folder+" "+after), " ")
+	return g, nil
+}
+
+// cutMarks takes "v2", "rev2", " (2)", "part2" and "2of3" out of text, as the name's version and part.
+func (g *Guess) cutMarks(text string) string {
+	var buffer [8]token
+	var rest strings.Builder
+	from := 0
+	for t := tokenize(buffer[:0], text); len(t) > 0; {
+		n, into := 0, &g.name.part
+		switch numbered := len(t) > 1 && t[1].numeric() && t[1].start-t[0].end <= 1; {
+		case numbered && versionWords[t[0].text]:
+			n, into = 2, &g.name.version
+			for n < len(t) && t[n].numeric() && text[t[n-1].end:t[n].start] == "." {
+				n++
+			}
+		case t[0].numeric() && strings.HasSuffix(text[:t[0].start], "(") && strings.HasPrefix(text[t[0].end:], ")"):
+			n, into = 1, &g.name.version
+		case numbered && partWords[t[0].text] && outOf(t[1:]):
+			n = 4
+		case numbered && partWords[t[0].text]:
+			n = 2
+		case outOf(t):
+			n = 3
+		default:
+			t = t[1:]
+			continue
+		}
+		*into += " " + text[t[0].start:t[n-1].end]
+		rest.WriteString(strings.TrimRight(text[from:t[0].start], separators))
+		from, t = t[n-1].end, t[n:]
+	}
+	if from == 0 {
+		return text
+	}
+	return rest.String() + text[from:]
+}
+
+func outOf(t []token) bool {
+	return len(t) > 2 && t[0].numeric() && t[1].text == "of" && t[2].numeric()
+}
+
+// cutStem finds the feed's name after a leading date: the words between any time of day and any remarks.
+func cutStem(text string) (stem, rest string) {
+	for _, t := range tokenize(nil, text) {
+		if !t.numeric() && !slices.Contains([]string{"t", "z", "am", "pm", "utc"}, t.text) {
+			stem, rest = cutRemarks(strings.TrimRight(text[t.start:], separators))
+			for {
+				number := strings.LastIndexAny(stem, separators)
+				if number < 0 || strings.Trim(stem[number+1:], "0123456789") != "" {
+					return stem, text[:t.start] + " " + rest
+				}
+				stem, rest = stem[:number], stem[number:]+" "+rest
+			}
+		}
+	}
+	return "", text
+}
+
+// cutRemarks takes words such as "final" off the end of a stem, and "copy of" off its start.
+func cutRemarks(stem string) (_, remarks string) {
+	if rest, ok := strings.CutPrefix(stem, "copy of "); ok {
+		stem, remarks = rest, "copy"
+	}
+	for stem != "" {
+		last := strings.LastIndexAny(stem, separators) + 1
+		if !remarkWords[stem[last:]] {
+			break
+		}
+		stem, remarks = strings.TrimRight(stem[:last], separators), stem[last:]+" "+remarks
+	}
+	return stem, remarks
+}
+
+// In returns the name as the given order reads it, or [ErrImpossibleDate].
+// The empty order, which [Settle] gives when all agree, takes any that fits.
+func (g *Guess) In(order Order) (Name, error) {
+	i := slices.Index(orders[:], order)
+	if i < 0 {
+		i = bits.TrailingZeros8(g.stamp.valid)
+	}
+	if g.stamp.valid&(1<<i) == 0 {
+		return Name{}, ErrImpossibleDate
+	}
+	n := g.name
+	n.Day = g.stamp.days[i]
+	return n, nil
+}
+
+// Settle finds the one order that all the names of a feed allow. It returns "" while the order makes no difference.
+func Settle(feed []Guess) (Order, error) {
+	allowed := uint8(allOrders)
+	var narrowedBy *Guess
+	for i := range feed {
+		g := &feed[i]
+		if allowed&g.stamp.valid == 0 {
+			return "", fmt.Errorf("%s and %s write their dates in different orders: set pattern, as in %q",
+				narrowedBy.Path(), g.Path(), narrowedBy.Pattern(""))
+		}
+		if allowed&g.stamp.valid != allowed {
+			allowed, narrowedBy = allowed&g.stamp.valid, g
+		}
+	}
+	first := bits.TrailingZeros8(allowed)
+	if allowed == allOrders {
+		return "", nil
+	}
+	if first == 0 || bits.OnesCount8(allowed) == 1 {
+		return orders[first], nil
+	}
+	for i := range feed {
+		for other := first + 1; other < len(orders); other++ {
+			if g := &feed[i]; allowed&(1<<other) != 0 && g.stamp.days[other] != g.stamp.days[first] {
+				return "", fmt.Errorf("the day and month order of %s is ambiguous (%s or %s), and no other name settles it: set pattern to %q or %q",
+					g.Path(), g.stamp.days[first], g.stamp.days[other], g.Pattern(orders[first]), g.Pattern(orders[other]))
+			}
+		}
+	}
+	return "", nil
+}

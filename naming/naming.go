@@ -1,0 +1,135 @@
+// Package naming reads a file's day, part and version from its path, by a pattern or by discovering feeds.
+//
+// It does no I/O. Of dayfold's packages it imports only partition, for days and deliveries.
+package naming
+
+import (
+	"errors"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Reasons why a path is not a delivery.
+var (
+	ErrHidden         = errors.New("hidden file")
+	ErrTemporary      = errors.New("temporary file")
+	ErrNotCSV         = errors.New("not a CSV file")
+	ErrNoDate         = errors.New("no date in the name")
+	ErrImpossibleDate = errors.New("the date in the name does not exist")
+	ErrNoMatch        = errors.New("matches no table's pattern")
+)
+
+// SameDay says what files of one day are to each other when no version or part tells them apart.
+type SameDay string
+
+// The values of same_day. With neither, such files are ambiguous.
+const (
+	AsVersions SameDay = "versions"
+	AsParts    SameDay = "parts"
+)
+
+// Rules ranks and divides the files of one day.
+type Rules struct {
+	SameDay  SameDay
+	Versions []string // version words, lowest first
+}
+
+// Name is a path taken apart. Its texts are in lower case.
+type Name struct {
+	Path    string
+	Day     partition.Day
+	version string
+	part    string
+	rest    string // folders and text that nothing explains
+}
+
+// Delivery says which unit the name belongs to, and how it ranks there.
+func (r Rules) Delivery(n Name) partition.Delivery {
+	d := partition.Delivery{Name: n.Path, Day: n.Day, Alias: path.Base(fold(n.Path))}
+	d.Part, d.Set = readPart(n.part)
+	version := n.version
+	switch r.SameDay {
+	case AsVersions:
+		version = n.rest + " " + version
+	case AsParts:
+		if d.Set <= 0 {
+			d.Set = partition.OpenSet
+		}
+		d.Part = strings.Trim(n.rest+" "+d.Part, " ")
+	default:
+		d.Variant = n.rest
+		if listed, rest := r.cutVersionWords(n.rest); listed != "" {
+			version, d.Variant = listed+" "+version, rest
+		}
+	}
+	d.Version = r.rank(version)
+	return d
+}
+
+// readPart reads "part2", "2of3" or a free text.
+func readPart(text string) (part string, set int) {
+	words := split(text)
+	if len(words) > 1 && partWords[words[0]] {
+		words = words[1:]
+	}
+	for i, w := range words {
+		if isDigit(w[0]) {
+			words[i] = trimZeros(w)
+		}
+	}
+	if len(words) == 3 && words[1] == "of" {
+		n, _ := strconv.Atoi(words[0])
+		if total, _ := strconv.Atoi(words[2]); n <= total && total > 0 {
+			return words[0], total
+		}
+	}
+	if len(words) == 0 {
+		return "", partition.Whole
+	}
+	return strings.Join(words, " "), partition.OpenSet
+}
+
+// Compression returns the path's final .gz, .zst or .zip in lower case, or "".
+func Compression(name string) string {
+	switch ext := strings.ToLower(path.Ext(name)); ext {
+	case ".gz", ".zst", ".zip":
+		return ext
+	}
+	return ""
+}
+
+// fold removes what does not matter in a path: letter case and compression.
+func fold(name string) string {
+	return strings.ToLower(name[:len(name)-len(Compression(name))])
+}
+
+// Screen returns why no table should look at the path, or nil.
+func Screen(name string) error {
+	for segment := range strings.SplitSeq(name, "/") {
+		if strings.HasPrefix(segment, ".") || segment == "__MACOSX" {
+			return ErrHidden
+		}
+		if strings.HasPrefix(segment, "~$") || segment == "_temporary" {
+			return ErrTemporary
+		}
+	}
+	switch strings.ToLower(path.Ext(name)) {
+	case ".partial", ".tmp", ".temp", ".part", ".filepart", ".crdownload", ".download", ".swp":
+		return ErrTemporary
+	}
+	return nil
+}
+
+// TableName makes a folder name of a feed's stem.
+func TableName(stem string) string {
+	name := strings.Map(func(r rune) rune {
+		if r < ' ' || strings.ContainsRune(` /\:*?"<>|[]{}=%#`, r) {
+			return '_'
+		}
+		return r
+	}, stem)
+	return strings.Trim(name, separators)
+}

@@ -1,0 +1,208 @@
+package naming
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Pattern matches the end of a path, from a folder border on.
+type Pattern struct {
+	text   string
+	re     *regexp.Regexp
+	tokens []string // one for each group of re
+}
+
+var tokenExpressions = map[string]string{
+	"{yyyy}":    `\d{4}`,
+	"{yy}":      `\d\d`,
+	"{mm}":      `\d\d`,
+	"{mon}":     `[a-z]{3,9}?`,
+	"{dd}":      `\d\d`,
+	"{ddd}":     `\d{3}`,
+	"{version}": `[^/]*?`,
+	"{part}":    `[^/]*?`,
+	"*":         `[^/]*?`,
+}
+
+// Compile checks a pattern such as "sales_{YYYY}{MM}{DD}{version}.csv".
+func Compile(text string) (*Pattern, error) {
+	p := &Pattern{text: text, tokens: []string{"*"}}
+	expression := `(?s)^(.*/)?`
+	for rest := strings.TrimPrefix(fold(text), "/"); rest != ""; {
+		n := strings.IndexAny(rest+"*", "{*")
+		if n > 0 {
+			expression, rest = expression+regexp.QuoteMeta(rest[:n]), rest[n:]
+			continue
+		}
+		token := "*"
+		if rest[0] == '{' {
+			token = rest[:strings.IndexByte(rest, '}')+1]
+		}
+		group, known := tokenExpressions[token]
+		if !known {
+			return nil, fmt.Errorf("pattern %q has an unknown token at %q: use {YYYY} {YY} {MM} {MON} {DD} {DDD} {version} {part} or *", text, rest)
+		}
+		rest = rest[len(token):]
+		expression, p.tokens = expression+"("+widen(token, group, expression, rest)+")", append(p.tokens, token)
+	}
+	if p.has("{mm}", "{mon}", "{dd}", "{ddd}") && !p.Dated() || p.has("{dd}") && !p.has("{mm}", "{mon}") {
+		return nil, fmt.Errorf("pattern %q has only part of a date: a day needs its month, and a month its year", text)
+	}
+	var err error
+	p.re, err = regexp.Compile(expression + "$")
+	return p, err
+}
+
+// widen lets a month or day that stands between literal separators have one digit,
+// and makes a version or part that touches the other take only what looks like its own.
+func widen(token, group, before, after string) string {
+	switch {
+	case token == "{mm}" || token == "{dd}":
+		if !strings.ContainsAny(before[len(before)-1:], ")0123456789") && after != "" && !strings.ContainsAny(after[:1], "{*0123456789") {
+			return `\d\d?`
+		}
+	case token == "{part}" && strings.HasPrefix(after, "{version}"):
+		return `[ _.-]*(?:[^/ _.(-]+?(?:[ _-]?\d+)?(?:[ _-]?of[ _-]?\d+)?)\b|[ _.-]*[^/ _.(-]+(?:[ _-]\d+)?(?:[ _-]of[ _-]\d+)?|`
+	case token == "{version}" && strings.HasPrefix(after, "{part}"):
+		return `(?:[ _.-]*(?:v|ver|version|rev)[ _.-]?\d+)?`
+	}
+	return group
+}
+
+func (p *Pattern) has(tokens ...string) bool {
+	for _, have := range p.tokens {
+		for _, want := range tokens {
+			if have == want {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// Dated reports whether the pattern reads a day. Names that match an undated pattern have the zero Day.
+func (p *Pattern) Dated() bool { return p.has("{yyyy}", "{yy}") }
+
+// Stem returns the literal text that names the pattern's feed, or "".
+func (p *Pattern) Stem() string {
+	base := path.Base(fold(p.text))
+	base = strings.TrimSuffix(base, path.Ext(base))
+	for token := range tokenExpressions {
+		base = strings.ReplaceAll(base, token, "\x00")
+	}
+	for literal := range strings.SplitSeq(base, "\x00") {
+		if stem := strings.Trim(literal, separators); stem != "" && !versionWords[stem] && !partWords[stem] {
+			return stem
+		}
+	}
+	return ""
+}
+
+// Match reads a path. It fails with [ErrNoMatch] or [ErrImpossibleDate].
+func (p *Pattern) Match(name string) (Name, error) {
+	groups := p.re.FindStringSubmatch(fold(name))
+	if groups == nil {
+		return Name{}, ErrNoMatch
+	}
+	n := Name{Path: name}
+	var date dateFields
+	for i, text := range groups[1:] {
+		switch token := p.tokens[i]; token {
+		case "{version}":
+			n.version += " " + text
+		case "{part}":
+			n.part += " " + text
+		case "*":
+			n.rest += " " + text
+		default:
+			if !date.set(token, text) {
+				return Name{}, ErrNoMatch
+			}
+		}
+	}
+	n.rest = strings.Join(split(n.rest), " ")
+	if !p.Dated() {
+		return n, nil
+	}
+	var ok bool
+	if n.Day, ok = date.day(); !ok {
+		return Name{}, ErrImpossibleDate
+	}
+	return n, nil
+}
+
+// dateFields collects a date from tokens. Each field holds its value plus one, so that zero means "not given".
+type dateFields struct{ year, month, dayOfMonth, dayOfYear int }
+
+// set reports false if the text is no month name, or contradicts an earlier token.
+func (f *dateFields) set(token, text string) bool {
+	value, _ := strconv.Atoi(text)
+	field := &f.year
+	switch token {
+	case "{yy}":
+		value = fullYear(value)
+	case "{mm}":
+		field = &f.month
+	case "{mon}":
+		if field, value = &f.month, monthNumber(text); value == 0 {
+			return false
+		}
+	case "{dd}":
+		field = &f.dayOfMonth
+	case "{ddd}":
+		field = &f.dayOfYear
+	}
+	agrees := *field == 0 || *field == value+1
+	*field = value + 1
+	return agrees
+}
+
+func (f *dateFields) day() (partition.Day, bool) {
+	orFirst := func(field int) int {
+		if field == 0 {
+			return 1
+		}
+		return field - 1
+	}
+	year := f.year - 1
+	if f.dayOfYear != 0 {
+		day := partition.Date(year, 1, f.dayOfYear-1)
+		return day, year > 0 && day.Time().Year() == year
+	}
+	day, ok := partition.ValidDate(year, orFirst(f.month), orFirst(f.dayOfMonth))
+	return day, ok && year > 0
+}
+
+// fullYear expands a two-digit year as POSIX does: 69 is 1969, and 68 is 2068.
+func fullYear(year int) int {
+	if year < 69 {
+		return 2000 + year
+	}
+	return 1900 + year
+}
+
+// Patterns is a table's list of patterns.
+type Patterns []*Pattern
+
+// Match reads a path by the first pattern that fits. Files that fit different patterns are variants of their day.
+func (list Patterns) Match(name string) (Name, error) {
+	failure := ErrNoMatch
+	for i, p := range list {
+		n, err := p.Match(name)
+		if err == nil {
+			if i > 0 {
+				n.rest = strings.TrimSpace(fmt.Sprintf("%s %d", n.rest, i))
+			}
+			return n, nil
+		}
+		if err == ErrImpossibleDate { //nolint:errorlint // Match returns it unwrapped
+			failure = err
+		}
+	}
+	return Name{}, failure
+}

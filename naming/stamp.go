@@ -1,0 +1,166 @@
+package naming
+
+import (
+	"strings"
+
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Order is how a feed's names write dates that do not speak for themselves.
+type Order string
+
+// The orders. A feed whose dates all start with a full year, or spell the month, needs none.
+const (
+	YearMonth    Order = "YM"
+	YearMonthDay Order = "YMD"
+	DayMonthYear Order = "DMY"
+	MonthDayYear Order = "MDY"
+)
+
+// orders lists YearMonth first: it wins a tie, since "year first" means a full year.
+var orders = [...]Order{YearMonth, YearMonthDay, DayMonthYear, MonthDayYear}
+
+// stamp is a date as it stands in a path, with the day that it gives in each of the orders.
+type stamp struct {
+	start, end int
+	days       [len(orders)]partition.Day
+	valid      uint8 // bit i: days[i] exists
+	plain      bool  // the order does not matter
+}
+
+const allOrders = 1<<len(orders) - 1
+
+func plausibleYear(year int) bool { return 1900 <= year && year < 2200 }
+
+func (s *stamp) allow(order, year, month, day int) {
+	if d, ok := partition.ValidDate(year, month, day); ok && plausibleYear(year) {
+		s.days[order], s.valid = d, s.valid|1<<order
+	}
+}
+
+func plainStamp(year, month, day int) stamp {
+	s := stamp{plain: true}
+	if s.allow(0, year, month, day); s.valid != 0 {
+		s.days, s.valid = [len(orders)]partition.Day{s.days[0], s.days[0], s.days[0], s.days[0]}, allOrders
+	}
+	return s
+}
+
+// openStamp is a date whose first two numbers are the day and the month, in either order.
+func openStamp(first, second, year int) (s stamp) {
+	s.allow(2, year, second, first)
+	s.allow(3, year, first, second)
+	return s
+}
+
+func shortStamp(first, second, third int) stamp {
+	s := openStamp(first, second, fullYear(third))
+	s.allow(1, fullYear(first), second, third)
+	return s
+}
+
+// A spelling recognises one way to write a date at the start of tokens, and returns how many it takes, or 0.
+// A date that has the shape but does not exist has no valid order.
+type spelling func(tokens []token) (stamp, int)
+
+// findStamp returns the first date in text that exists, or else the first that is at least shaped like one.
+func findStamp(text string, tokens []token, spellings ...spelling) (found stamp, ok bool) {
+	for i := range tokens {
+		for _, spelled := range spellings {
+			s, n := spelled(adjacent(text, tokens[i:]))
+			if n == 0 || s.valid == 0 && ok {
+				continue
+			}
+			s.start, s.end = tokens[i].start, tokens[i+n-1].end
+			if len(tokens[i].text) > 8 && tokens[i].numeric() {
+				s.end = s.start + 8 // a time of day follows
+			}
+			if found, ok = s, true; s.valid != 0 {
+				return found, true
+			}
+		}
+	}
+	return found, ok
+}
+
+// adjacent returns the first tokens, as far as a date could reach.
+func adjacent(text string, tokens []token) []token {
+	n := 1
+	for n < min(len(tokens), 5) && len(strings.TrimPrefix(text[tokens[n-1].end:tokens[n].start], ",")) <= 1 {
+		n++
+	}
+	return tokens[:n]
+}
+
+// shaped reports whether tokens start with numbers of the given least and most lengths. {0, 0} is a month name.
+func shaped(tokens []token, lengths ...[2]int) bool {
+	if len(tokens) < len(lengths) {
+		return false
+	}
+	for i, length := range lengths {
+		t := tokens[i]
+		if length == month && (t.numeric() || monthNumber(t.text) == 0) ||
+			length != month && (!t.numeric() || len(t.text) < length[0] || len(t.text) > length[1]) {
+			return false
+		}
+	}
+	return true
+}
+
+var month, short, two, four = [2]int{0, 0}, [2]int{1, 2}, [2]int{2, 2}, [2]int{4, 4}
+
+// fullDate knows the spellings that have a day and a four-digit year.
+func fullDate(t []token) (stamp, int) {
+	switch n := len(t[0].text); {
+	case t[0].numeric() && (n == 8 || n == 10 || n == 12 || n == 14 || n == 17):
+		digits := token{text: t[0].text[:8]}.value()
+		if s := plainStamp(digits/10000, digits/100%100, digits%100); s.valid != 0 {
+			return s, 1
+		}
+		if n == 10 { // more often a Unix time or an id
+			return stamp{}, 0
+		}
+		if s := openStamp(digits/1000000, digits/10000%100, digits%10000); plausibleYear(digits/10000) || plausibleYear(digits%10000) {
+			return s, 1
+		}
+	case shaped(t, four, short, short) && plausibleYear(t[0].value()):
+		return plainStamp(t[0].value(), t[1].value(), t[2].value()), 3
+	case shaped(t, short, short, four) && plausibleYear(t[2].value()) && !shaped(t[2:], four, two, two):
+		return openStamp(t[0].value(), t[1].value(), t[2].value()), 3
+	case shaped(t, short, month, four):
+		return plainStamp(t[2].value(), monthNumber(t[1].text), t[0].value()), 3
+	case shaped(t, month, short, four):
+		return plainStamp(t[2].value(), monthNumber(t[0].text), t[1].value()), 3
+	case shaped(t, four, month, short):
+		return plainStamp(t[0].value(), monthNumber(t[1].text), t[2].value()), 3
+	case len(t) == 5 && t[1].text == "month" && t[3].text == "day" && shaped([]token{t[0], t[2], t[4]}, four, short, short):
+		return plainStamp(t[0].value(), t[2].value(), t[4].value()), 5
+	}
+	return stamp{}, 0
+}
+
+// shortDate knows months, and days with a two-digit year. Numbers that fit no calendar are not taken for dates.
+func shortDate(t []token) (s stamp, n int) {
+	switch {
+	case shaped(t, [2]int{6, 6}):
+		digits := t[0].value()
+		s, n = shortStamp(digits/10000, digits/100%100, digits%100), 1
+		s.allow(0, digits/100, digits%100, 1)
+	case shaped(t, short, month, two):
+		s, n = plainStamp(fullYear(t[2].value()), monthNumber(t[1].text), t[0].value()), 3
+	case shaped(t, short, short, two):
+		s, n = shortStamp(t[0].value(), t[1].value(), t[2].value()), 3
+	case shaped(t, four, two):
+		s, n = plainStamp(t[0].value(), t[1].value(), 1), 2
+	case shaped(t, two, four):
+		s, n = plainStamp(t[1].value(), t[0].value(), 1), 2
+	case shaped(t, month, four):
+		s, n = plainStamp(t[1].value(), monthNumber(t[0].text), 1), 2
+	case shaped(t, four, month):
+		s, n = plainStamp(t[0].value(), monthNumber(t[1].text), 1), 2
+	}
+	if s.valid == 0 {
+		return stamp{}, 0
+	}
+	return s, n
+}

@@ -1,0 +1,71 @@
+package naming
+
+import (
+	"math/bits"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Pattern returns a pattern for names like this one, reading dates in the given order.
+func (g *Guess) Pattern(order Order) string {
+	text := fold(g.name.Path)
+	ext := path.Ext(text)
+	from := strings.LastIndexByte(text[:g.stamp.start], '/') + 1
+	before, after := text[from:g.stamp.start], text[g.stamp.end:len(text)-len(ext)]
+
+	// Literal text runs up to the stem, or to the file's name if the date is in a folder.
+	literal := strings.LastIndexByte(after, '/') + 1
+	if at := strings.Index(after, g.Stem); at >= 0 && !strings.Contains(before, g.Stem) {
+		literal = at + len(g.Stem)
+	}
+	tail := "{version}"
+	switch unexplained := new(Guess).cutMarks(after[literal:]); {
+	case strings.Trim(unexplained, separators) != "":
+		tail = "*"
+	case g.name.part != "":
+		tail = "{part}{version}"
+	}
+	return before + g.datePattern(text[g.stamp.start:g.stamp.end], order) + after[:literal] + tail + ext
+}
+
+// datePattern replaces the fields of the name's date with tokens.
+func (g *Guess) datePattern(date string, order Order) string {
+	if !slices.Contains(orders[:], order) {
+		order = orders[bits.TrailingZeros8(g.stamp.valid)]
+	}
+	tokens := tokenize(nil, date)
+	if g.stamp.plain {
+		order = YearMonthDay
+		if first := tokens[0]; !first.numeric() || len(tokens) == 2 && len(first.text) == 2 {
+			order = MonthDayYear
+		} else if len(first.text) <= 2 {
+			order = DayMonthYear
+		}
+	}
+	fields := string(order)
+	if len(tokens) == 1 {
+		year := "{YYYY}"
+		if len(date) == 6 && order != YearMonth {
+			year = "{YY}"
+		}
+		return strings.NewReplacer("Y", year, "M", "{MM}", "D", "{DD}").Replace(fields)
+	}
+	if len(tokens) == 2 {
+		fields = strings.ReplaceAll(fields, "D", "")
+	}
+	var pattern strings.Builder
+	from := 0
+	for _, t := range tokens {
+		if !t.numeric() && monthNumber(t.text) == 0 {
+			continue
+		}
+		token := "{" + strings.Repeat(fields[:1], max(len(t.text), 2)) + "}"
+		if !t.numeric() {
+			token = "{MON}"
+		}
+		pattern.WriteString(date[from:t.start] + token)
+		from, fields = t.end, fields[1:]
+	}
+	return pattern.String()
+}
