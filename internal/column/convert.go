@@ -1,0 +1,108 @@
+package column
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Convert returns the values of src in the reading's type. It fails rather than lose or change one.
+func (r Reading) Convert(src *Vector) (*Vector, error) {
+	if src.Type == r.Type {
+		return src, nil
+	}
+	dst := &Vector{Type: r.Type, Valid: src.Valid}
+	if widen(dst, src) {
+		return dst, nil
+	}
+	text := src
+	if src.Type.Kind != String {
+		// Every other change goes through the value's plain spelling.
+		text, r.Spelling = src.Spell(), Spelling{Forced: PointMark, Declared: true}
+	}
+	if r.Type.Kind == String {
+		return text, nil
+	}
+	dst = new(Vector)
+	if _, misfits := r.Parse(dst, text); len(misfits) > 0 {
+		return nil, fmt.Errorf("the stored value %q is not a %s", text.Bytes[misfits[0]], r.Type)
+	}
+	return dst, nil
+}
+
+// widen makes the conversions that happen by themselves without a detour through text.
+func widen(dst, src *Vector) bool {
+	if src.Type.IsTimestamp() && dst.Type.IsTimestamp() {
+		dst.Words = src.Words
+		return true
+	}
+	toDouble := src.Type.Kind == Int64 && dst.Type.Kind == Double
+	if !toDouble && (src.Type.Kind != Date || !dst.Type.IsTimestamp()) {
+		return false
+	}
+	dst.Words = make([]int64, len(src.Words))
+	for i, word := range src.Words {
+		if dst.Words[i] = word * DayMicros; toDouble {
+			dst.Words[i] = int64(math.Float64bits(float64(word)))
+		}
+	}
+	return true
+}
+
+// Spell returns v as a vector of strings.
+func (v *Vector) Spell() *Vector {
+	text := &Vector{Valid: v.Valid, Bytes: make([][]byte, v.Count())}
+	var scratch []byte
+	for i := range text.Bytes {
+		scratch = v.AppendText(scratch[:0], i)
+		text.Bytes[i] = text.Keep(scratch)
+	}
+	return text
+}
+
+// AppendText appends the plain spelling of the i-th value that is not null.
+func (v *Vector) AppendText(dst []byte, i int) []byte {
+	switch v.Type.Kind {
+	case String:
+		return append(dst, v.Bytes[i]...)
+	case Bool:
+		return strconv.AppendBool(dst, v.Words[i] != 0)
+	case Double:
+		f, notation := math.Float64frombits(uint64(v.Words[i])), byte('f')
+		if size := math.Abs(f); size >= 1e21 || 0 < size && size < 1e-7 {
+			notation = 'e'
+		}
+		return strconv.AppendFloat(dst, f, notation, -1, 64)
+	case Date:
+		return time.UnixMicro(v.Words[i]*DayMicros).UTC().AppendFormat(dst, time.DateOnly)
+	case Timestamp:
+		return time.UnixMicro(v.Words[i]).UTC().AppendFormat(dst, "2006-01-02 15:04:05.999999")
+	case TimestampTZ:
+		return time.UnixMicro(v.Words[i]).UTC().AppendFormat(dst, "2006-01-02T15:04:05.999999Z")
+	case Decimal:
+		return v.appendDecimal(dst, i)
+	case Int64, Int32:
+	}
+	return strconv.AppendInt(dst, v.Words[i], 10)
+}
+
+func (v *Vector) appendDecimal(dst []byte, i int) []byte {
+	unscaled := new(big.Int)
+	if !v.Type.InBytes() {
+		unscaled.SetInt64(v.Words[i])
+	} else if unscaled.SetBytes(v.Bytes[i]); v.Bytes[i][0] >= 0x80 {
+		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), 8*WideBytes))
+	}
+	if unscaled.Sign() < 0 {
+		dst = append(dst, '-')
+	}
+	digits, scale := unscaled.Abs(unscaled).String(), int(v.Type.Scale)
+	digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits
+	if dst = append(dst, digits[:len(digits)-scale]...); scale > 0 {
+		dst = append(append(dst, '.'), digits[len(digits)-scale:]...)
+	}
+	return dst
+}

@@ -1,0 +1,216 @@
+package column
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"strconv"
+	"unicode/utf8"
+)
+
+// number is a decimal number: digits times ten to the exponent.
+type number struct {
+	negative bool
+	digits   []byte
+	exponent int
+	special  float64 // NaN or an infinity, if not zero
+
+	fraction    bool // written with a decimal mark or an exponent
+	punctuated  bool // has a point or a comma
+	respelled   bool
+	leadingZero bool
+}
+
+func (n *number) whole() bool { return !n.fraction }
+
+// read classifies text, and leaves n as the convention reads it. known is false if that takes a convention and there is none.
+func (n *number) read(text []byte, convention Traits, s Spelling) (traits Traits, known bool) {
+	if special, ok := specialDoubles[string(text)]; ok {
+		*n = number{digits: n.digits[:0], special: special, fraction: true}
+		return Fraction, true
+	}
+	asComma := !s.Forced.Has(PointMark) && bytes.ContainsAny(text, ".,") && n.parse(text, ',', s)
+	asPoint := !(s.Forced.Has(CommaMark) && bytes.ContainsAny(text, ".,")) && n.parse(text, '.', s)
+	if asComma && (!asPoint || convention.Has(CommaMark)) {
+		n.parse(text, ',', s)
+	}
+	switch {
+	case asComma && asPoint && bytes.IndexByte(text, '.') >= 0:
+		return LonePoint, convention.Has(Marks)
+	case asComma && asPoint:
+		return LoneComma, convention.Has(Marks)
+	case asComma && !isAddress(text):
+		return n.traits(text, CommaMark, s), true
+	case asPoint:
+		return n.traits(text, PointMark, s), true
+	}
+	return Text, true
+}
+
+var specialDoubles = map[string]float64{
+	"NaN": math.NaN(), "nan": math.NaN(),
+	"inf": math.Inf(1), "Inf": math.Inf(1), "+Inf": math.Inf(1), "Infinity": math.Inf(1),
+	"-inf": math.Inf(-1), "-Inf": math.Inf(-1), "-Infinity": math.Inf(-1),
+}
+
+// isAddress tells 192.168.100.200 from a number with thousands points.
+func isAddress(text []byte) bool {
+	groups := bytes.Split(text, []byte("."))
+	for _, group := range groups {
+		if _, err := strconv.ParseUint(string(group), 10, 8); err != nil {
+			return false
+		}
+	}
+	return len(groups) == 4
+}
+
+const exactInDouble = 1 << 53
+
+func (n *number) traits(text []byte, mark Traits, s Spelling) (traits Traits) {
+	if n.punctuated {
+		traits = mark
+	}
+	if n.fraction {
+		// Codes such as 00437E102 and 37833E100 only look like exponents.
+		lookalike := !n.punctuated && len(n.digits) > 2 && !bytes.ContainsAny(text[1:], "+-")
+		if _, inRange := n.float(); !inRange || (n.leadingZero || lookalike) && !s.Declared {
+			return Text
+		}
+		return traits | Fraction
+	}
+	const phoneDigits = 7
+	word, ok := n.scaled(0).word()
+	if !ok || n.leadingZero || text[0] == '+' && len(n.digits) >= phoneDigits {
+		return traits | Code
+	}
+	if word > exactInDouble || word < -exactInDouble {
+		traits |= Big
+	}
+	if n.respelled || word == 0 && n.negative {
+		traits |= Respelled
+	}
+	return traits | Integer
+}
+
+// parse reads text with the given decimal mark. The other mark may group thousands.
+func (n *number) parse(text []byte, mark byte, s Spelling) bool {
+	*n = number{digits: n.digits[:0]}
+	switch first, size := utf8.DecodeRune(text); first {
+	case '-', '+', '−':
+		n.negative, n.respelled, text = first != '+', first != '-', text[size:]
+	}
+	text, run := n.takeDigits(text)
+	n.leadingZero = run > 1 && n.digits[0] == '0'
+
+	if group, size := utf8.DecodeRune(text); groupsThousands(group, mark, s) {
+		if run == 0 || run > 3 || n.digits[0] == '0' {
+			return false
+		}
+		n.respelled, n.punctuated = true, group == '.' || group == ','
+		for separator := text[:size]; bytes.HasPrefix(text, separator); {
+			if text, run = n.takeDigits(text[size:]); run != 3 {
+				return false
+			}
+		}
+	}
+	if len(text) > 0 && text[0] == mark {
+		text, run = n.takeDigits(text[1:])
+		n.fraction, n.punctuated, n.exponent = true, true, -run
+		if mark == ',' && (run == 0 || run == len(n.digits)) {
+			return false
+		}
+	}
+	if len(text) > 1 && text[0]|0x20 == 'e' {
+		exponent, err := strconv.ParseInt(string(text[1:]), 10, 16)
+		n.fraction, n.exponent = true, n.exponent+int(exponent)
+		return err == nil && len(n.digits) > 0
+	}
+	return len(text) == 0 && len(n.digits) > 0
+}
+
+func groupsThousands(r rune, mark byte, s Spelling) bool {
+	switch r {
+	case '.', ',':
+		return r != rune(mark)
+	case '\u00a0', '\u202f', '\'', '’':
+		return true
+	}
+	return r == ' ' && s.SpacedThousands
+}
+
+func isDigit(c byte) bool { return c-'0' < 10 }
+
+func (n *number) takeDigits(text []byte) (rest []byte, count int) {
+	for count < len(text) && isDigit(text[count]) {
+		count++
+	}
+	n.digits = append(n.digits, text[:count]...)
+	return text[count:], count
+}
+
+// float returns the nearest double, or false if the number is beyond the range of doubles.
+func (n *number) float() (float64, bool) {
+	if n.special != 0 {
+		return n.special, true
+	}
+	var buffer [64]byte
+	text := strconv.AppendInt(append(append(buffer[:0], n.digits...), 'e'), int64(n.exponent), 10)
+	f, err := strconv.ParseFloat(string(text), 64)
+	underflow := f == 0 && len(bytes.Trim(n.digits, "0")) > 0
+	if n.negative {
+		f = -f
+	}
+	return f, err == nil && !underflow
+}
+
+// integer is a whole number of up to 38 digits.
+type integer struct {
+	negative bool
+	hi, lo   uint64
+	digits   int // more than any precision if the number is not whole or too long
+}
+
+// scaled returns the number times ten to the scale.
+func (n *number) scaled(scale int) integer {
+	digits, zeros := bytes.TrimLeft(n.digits, "0"), n.exponent+scale
+	if len(digits) == 0 && n.special == 0 {
+		return integer{}
+	}
+	for zeros < 0 && bytes.HasSuffix(digits, []byte("0")) {
+		digits, zeros = digits[:len(digits)-1], zeros+1
+	}
+	i := integer{negative: n.negative, digits: len(digits) + zeros}
+	if zeros < 0 || n.special != 0 || i.digits > maxPrecision {
+		return integer{digits: math.MaxInt}
+	}
+	for at := range i.digits {
+		var digit, carry uint64
+		if at < len(digits) {
+			digit = uint64(digits[at] - '0')
+		}
+		hi, lo := bits.Mul64(i.lo, 10)
+		i.lo, carry = bits.Add64(lo, digit, 0)
+		i.hi = i.hi*10 + hi + carry
+	}
+	return i
+}
+
+func (i integer) word() (int64, bool) {
+	fits := i.digits <= maxPrecision && i.hi == 0
+	if i.negative {
+		return -int64(i.lo), fits && i.lo <= 1<<63
+	}
+	return int64(i.lo), fits && i.lo < 1<<63
+}
+
+func (i integer) bytes() (wide [WideBytes]byte) {
+	if i.negative {
+		var borrow uint64
+		i.lo, borrow = bits.Sub64(0, i.lo, 0)
+		i.hi = -i.hi - borrow
+	}
+	binary.BigEndian.PutUint64(wide[:], i.hi)
+	binary.BigEndian.PutUint64(wide[8:], i.lo)
+	return wide
+}

@@ -1,0 +1,181 @@
+package column
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Traits is a set of facts about values as they are spelled. The traits of a column are the union of its values',
+// so evidence from blocks, files and runs combines in any order.
+type Traits uint32
+
+// The traits. Those about date order come in threes: for slashes, dots and dashes.
+const (
+	Marker     Traits = 1 << iota // NA and the like
+	Truth                         // true or false
+	Integer                       // a whole number
+	Big                           // too large for a double to hold exactly
+	Respelled                     // printing the number would not give its text back
+	Code                          // digits that a number would damage: a leading zero, or too many
+	Fraction                      // needs a double
+	PointMark                     // proves a decimal point: 4.35, 1,234,567
+	CommaMark                     // proves a decimal comma: 4,35, 1.234.567
+	LonePoint                     // 1.234
+	LoneComma                     // 1,234
+	Local                         // a date or time without an offset
+	Clock                         // has a time of day
+	Zoned                         // has an offset
+	ShortYear                     // 31/01/24: day first, unless the year is
+	Text                          // none of the above
+	Unexamined                    // values that were stored as text without a look
+	dayFirst
+	_
+	_
+	monthFirst
+	_
+	_
+	eitherOrder
+)
+
+// Groups of traits.
+const (
+	DayFirst    = dayFirst * 0b111
+	MonthFirst  = monthFirst * 0b111
+	EitherOrder = eitherOrder * 0b111
+
+	Marks     = PointMark | CommaMark
+	Numeric   = Integer | Code | Fraction | LonePoint | LoneComma
+	Temporal  = Local | Zoned
+	Ambiguous = LonePoint | LoneComma | EitherOrder
+	// Conventions are the traits that say how to read ambiguous values.
+	Conventions = Marks | DayFirst | MonthFirst
+)
+
+// traitNames is part of the stored format.
+var traitNames = strings.Fields(`marker truth integer big respelled code fraction point comma lone-point lone-comma
+	local clock zoned short-year text unexamined d/m d.m d-m m/d m.d m-d ?/? ?.? ?-?`)
+
+// Has reports whether t has any of the given traits.
+func (t Traits) Has(some Traits) bool { return t&some != 0 }
+
+// Needs returns the conventions that could decide the ambiguous values in t.
+func (t Traits) Needs() (conventions Traits) {
+	if t.Has(LonePoint | LoneComma) {
+		conventions = Marks
+	}
+	return conventions | t&EitherOrder/eitherOrder*(dayFirst|monthFirst)
+}
+
+// Sole returns the conventions in t that t does not also contradict.
+func (t Traits) Sole() Traits {
+	if t&Marks == Marks {
+		t &^= Marks
+	}
+	both := t / dayFirst & (t / monthFirst) & 0b111
+	return t & Conventions &^ (both * (dayFirst | monthFirst))
+}
+
+// Or returns the conventions of t, completed by those of fallback where t says nothing.
+func (t Traits) Or(fallback Traits) Traits {
+	if t.Has(Marks) {
+		fallback &^= Marks
+	}
+	said := (t/dayFirst | t/monthFirst) & 0b111
+	return (t | fallback&^(said*(dayFirst|monthFirst))) & Conventions
+}
+
+// Under returns t as the given convention reads it, and the ambiguous traits that it leaves open.
+func (t Traits) Under(convention Traits) (read, open Traits) {
+	if t.Has(LonePoint) && convention.Has(PointMark) || t.Has(LoneComma) && convention.Has(CommaMark) {
+		t |= Fraction
+	}
+	if !convention.Has(Marks) {
+		open = t & (LonePoint | LoneComma)
+	}
+	said := convention / dayFirst
+	if !t.Has(ShortYear) {
+		said |= convention / monthFirst
+	}
+	return t, open | t&EitherOrder&^(said&0b111*eitherOrder)
+}
+
+// Natural returns the narrowest kind that holds values with these traits. It is String if they show nothing yet.
+func (t Traits) Natural() Kind {
+	switch {
+	case t.Textual():
+		return String
+	case t.Has(Truth):
+		return Bool
+	case t.Has(Fraction):
+		return Double
+	case t.Has(Numeric):
+		return Int64
+	case t.Has(Zoned):
+		return TimestampTZ
+	case t.Has(Clock):
+		return Timestamp
+	case t.Has(Local):
+		return Date
+	}
+	return String
+}
+
+// Textual reports whether only text can hold values with these traits, whatever else follows.
+func (t Traits) Textual() bool {
+	families := 0
+	for _, family := range [...]Traits{Truth, Numeric, Local, Zoned} {
+		if t.Has(family) {
+			families++
+		}
+	}
+	return t.Has(Text|Code) || families > 1 || t.Has(Big) && t.Has(Fraction)
+}
+
+// MarshalText writes the traits' names.
+func (t Traits) MarshalText() ([]byte, error) {
+	var names []string
+	for bit, name := range traitNames {
+		if t.Has(1 << bit) {
+			names = append(names, name)
+		}
+	}
+	return []byte(strings.Join(names, " ")), nil
+}
+
+// UnmarshalText reads the traits' names.
+func (t *Traits) UnmarshalText(text []byte) error {
+	*t = 0
+	for name := range strings.FieldsSeq(string(text)) {
+		bit := slices.Index(traitNames, name)
+		if bit < 0 {
+			return fmt.Errorf("unknown trait %q", name)
+		}
+		*t |= 1 << bit
+	}
+	return nil
+}
+
+// ParseFormat reads a column's format setting: a sample number such as "1.234,5",
+// or a date order such as "DD/MM/YYYY". Only the decimal mark or the order counts.
+func ParseFormat(format string) (Traits, error) {
+	lower := strings.ToLower(format)
+	day, month, year := strings.IndexByte(lower, 'd'), strings.IndexByte(lower, 'm'), strings.IndexByte(lower, 'y')
+	mark := strings.LastIndexAny(lower, ".,")
+	switch {
+	case format == "":
+		return 0, nil
+	case 0 <= day && day < month && month < year:
+		return DayFirst, nil
+	case 0 <= month && month < day && day < year:
+		return MonthFirst, nil
+	case 0 <= year && year < month && month < day && strings.Contains(lower, "yyyy"):
+		return 0, nil
+	case mark >= 0 && strings.Trim(lower, "0123456789#.,' ") == "":
+		if lower[mark] == ',' {
+			return CommaMark, nil
+		}
+		return PointMark, nil
+	}
+	return 0, fmt.Errorf(`%q is not a format: write "DD/MM/YYYY" or "MM/DD/YYYY" for dates, "1,234.5" or "1.234,5" for numbers`, format)
+}

@@ -1,0 +1,7 @@
+//go:build !amd64 || purego
+
+package scan
+
+func mark(dst []word, text []byte, separator, quote byte) { markPortable(dst, text, separator, quote) }
+
+func flatten(dst []uint32, masks []uint64, base uint32) int { return flattenPortable(dst, masks, base) }

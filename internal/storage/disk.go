@@ -1,0 +1,245 @@
+package storage
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/gofrs/flock"
+)
+
+// Disk is a [Store] on a local or mounted folder.
+type Disk struct {
+	Root string
+	// Synced, if set, is told each path that has just been made durable.
+	Synced func(path string)
+}
+
+// Permissions are left to the umask, so that other programs can read the table.
+const (
+	fileMode   = 0o666
+	folderMode = 0o777
+)
+
+func (d *Disk) path(key string) string { return filepath.Join(d.Root, filepath.FromSlash(key)) }
+
+// Remote implements [Store].
+func (d *Disk) Remote() bool { return false }
+
+// Open implements [Store].
+func (d *Disk) Open(_ context.Context, object Object, offset, length int64) (io.ReadCloser, error) {
+	f, err := openFile(d.path(object.Key))
+	if err != nil {
+		if object.Version != "" && errors.Is(err, fs.ErrNotExist) {
+			return nil, ErrChanged
+		}
+		return nil, err
+	}
+	if length < 0 {
+		length = 1<<63 - 1 - offset
+	}
+	r := &diskReader{io.NewSectionReader(f, offset, length), f, object.Version}
+	if err = r.check(); err == nil && r.version != "" && openForWriting(f) {
+		err = ErrBusy
+	}
+	if err != nil {
+		f.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+type diskReader struct {
+	section *io.SectionReader
+	file    *os.File
+	version string
+}
+
+func (r *diskReader) Read(p []byte) (int, error) {
+	n, err := r.section.Read(p)
+	if err == io.EOF {
+		if changed := r.check(); changed != nil {
+			return n, changed
+		}
+	}
+	return n, err
+}
+
+func (r *diskReader) Close() error { return r.file.Close() }
+
+func (r *diskReader) check() error {
+	if r.version == "" {
+		return nil
+	}
+	info, err := r.file.Stat()
+	if err == nil && describe("", info).Version != r.version {
+		return ErrChanged
+	}
+	return err
+}
+
+// Create implements [Store].
+func (d *Disk) Create(_ context.Context, key string) (Writer, error) { return d.create(d.path(key)) }
+
+func (d *Disk) create(path string) (*diskWriter, error) {
+	if err := d.makeFolder(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return nil, err
+	}
+	return &diskWriter{disk: d, file: f}, nil
+}
+
+type diskWriter struct {
+	disk             *Disk
+	file             *os.File
+	written, flushed int64
+}
+
+// Write starts the write-back as it goes, so that little is left for Finish to wait for.
+func (w *diskWriter) Write(p []byte) (int, error) {
+	const flushBytes = 2 << 20
+	n, err := w.file.Write(p)
+	if w.written += int64(n); w.written-w.flushed >= flushBytes {
+		startWriteback(w.file, w.flushed, w.written-w.flushed)
+		w.flushed = w.written
+	}
+	return n, err
+}
+
+func (w *diskWriter) Finish() error {
+	if err := errors.Join(w.file.Sync(), w.file.Close()); err != nil {
+		w.Abort()
+		return err
+	}
+	w.disk.synced(w.file.Name())
+	return nil
+}
+
+func (w *diskWriter) Abort() {
+	w.file.Close()
+	os.Remove(w.file.Name())
+}
+
+// write stores r at a path that does not exist yet.
+func (d *Disk) write(path string, r io.Reader) error {
+	w, err := d.create(path)
+	if err != nil {
+		return err
+	}
+	if _, err := io.Copy(w, r); err != nil {
+		w.Abort()
+		return err
+	}
+	return w.Finish()
+}
+
+// TemporarySuffix ends the name of a file that a crash may leave beside its target.
+const TemporarySuffix = ".tmp"
+
+func temporaryPath(target string) string { return target + "." + rand.Text()[:8] + TemporarySuffix }
+
+// PutNew implements [Store].
+func (d *Disk) PutNew(_ context.Context, key string, data []byte) error {
+	path := d.path(key)
+	temporary, folder := temporaryPath(path), filepath.Dir(path)
+	if err := d.write(temporary, bytes.NewReader(data)); err != nil {
+		return err
+	}
+	defer os.Remove(temporary)
+	if err := d.syncFolder(folder); err != nil {
+		return err
+	}
+	err := os.Link(temporary, path)
+	if lacksLinks(err) {
+		err = d.write(path, bytes.NewReader(data))
+	}
+	if err != nil {
+		return err
+	}
+	return d.syncFolder(folder)
+}
+
+// Delete implements [Store].
+func (d *Disk) Delete(_ context.Context, keys ...string) error {
+	var errs []error
+	for _, key := range keys {
+		errs = append(errs, remove(d.path(key)))
+	}
+	return errors.Join(errs...)
+}
+
+func remove(path string) error {
+	switch err := os.Remove(path); {
+	case inUse(err):
+		return fmt.Errorf("%w; close the program that has it open, and run again", err)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	return nil
+}
+
+// TryLock implements [Store]. The owner's name has a file of its own, since Windows lets nobody read a locked one.
+func (d *Disk) TryLock(_ context.Context, key, owner string) (func(), error) {
+	path := d.path(key)
+	if err := d.makeFolder(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	lock := flock.New(path, flock.SetPermissions(fileMode))
+	locked, err := lock.TryLock()
+	if err != nil {
+		return nil, err
+	}
+	if !locked {
+		holder, _ := os.ReadFile(path + ".owner")
+		if len(holder) == 0 {
+			holder = []byte("another process")
+		}
+		return nil, &LockedError{string(holder)}
+	}
+	_ = os.WriteFile(path+".owner", []byte(owner), fileMode) // only a courtesy to those who wait
+	return func() {
+		os.Remove(path + ".owner")
+		lock.Close()
+	}, nil
+}
+
+// makeFolder creates a folder and its parents durably.
+func (d *Disk) makeFolder(path string) error {
+	err := os.Mkdir(path, folderMode)
+	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
+		if err := d.makeFolder(parent); err != nil {
+			return err
+		}
+		err = os.Mkdir(path, folderMode)
+	}
+	if err == nil {
+		return d.syncFolder(filepath.Dir(path))
+	}
+	if info, statErr := os.Stat(path); statErr == nil && info.IsDir() {
+		return nil
+	}
+	return err
+}
+
+func (d *Disk) syncFolder(path string) error {
+	err := syncFolder(path)
+	if err == nil {
+		d.synced(path)
+	}
+	return err
+}
+
+func (d *Disk) synced(path string) {
+	if d.Synced != nil {
+		d.Synced(path)
+	}
+}

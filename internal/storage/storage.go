@@ -1,0 +1,153 @@
+// Package storage hides the difference between a local folder and an S3 prefix.
+//
+// It knows nothing of tables, and imports no other dayfold package.
+package storage
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"time"
+)
+
+// Store is a tree of files under slash-separated keys. Its methods are safe for concurrent use.
+type Store interface {
+	// List returns every file under a prefix that is empty or ends in a slash, in no particular order.
+	// It never returns part of a listing. If the store's own root is missing, the error is [fs.ErrNotExist].
+	List(ctx context.Context, prefix string) ([]Object, error)
+
+	// Stat describes one file, or fails with [fs.ErrNotExist].
+	Stat(ctx context.Context, key string) (Object, error)
+
+	// Open reads length bytes from offset on, or all the rest if length is negative.
+	// If the object has a Version, every byte is of that version, or else Open or Read fails with [ErrChanged].
+	Open(ctx context.Context, object Object, offset, length int64) (io.ReadCloser, error)
+
+	// Create starts a file. The caller chooses a key that nobody else uses.
+	Create(ctx context.Context, key string) (Writer, error)
+
+	// PutNew writes a whole file at once, or fails with [fs.ErrExist]. When it succeeds, the file survives
+	// a power cut, and so does every finished file in its folder. After any other error, the file may exist.
+	PutNew(ctx context.Context, key string, data []byte) error
+
+	// Arrange adds and removes the files of one folder, in one visible step if the store can.
+	Arrange(ctx context.Context, change Change) error
+
+	// Delete removes files. A missing one is no error.
+	Delete(ctx context.Context, keys ...string) error
+
+	// TryLock takes an advisory lock, or fails with a [*LockedError]. The lock of a dead process frees itself.
+	// Callers must stay correct when two of them hold it.
+	TryLock(ctx context.Context, key, owner string) (release func(), err error)
+
+	// Remote reports whether requests are slow enough to be worth overlapping.
+	Remote() bool
+}
+
+// Object is a listed file.
+type Object struct {
+	Key     string
+	Size    int64
+	ModTime time.Time
+	// Version is opaque, and changes whenever the content may have.
+	Version string
+}
+
+// Writer is a file being written. The caller ends it with either Finish or Abort.
+type Writer interface {
+	io.Writer
+	Finish() error
+	Abort()
+}
+
+// Change describes a call of [Store.Arrange]. Names are relative to Folder.
+type Change struct {
+	Folder string
+	Add    map[string]string // name to the key that has its content
+	Remove []string
+	// Staging is a prefix where the store may prepare the new folder. Without one it goes file by file.
+	Staging string
+	// Ours tells the caller's files from strangers', which must survive.
+	Ours func(name string) bool
+}
+
+// Reasons why a listed file cannot be read now.
+var (
+	ErrChanged  = errors.New("it changed while it was being read")
+	ErrBusy     = errors.New("another program has it open for writing")
+	ErrArchived = errors.New("it is in archive storage; restore it first")
+)
+
+// LockedError says who holds a lock.
+type LockedError struct{ Owner string }
+
+func (e *LockedError) Error() string { return "locked by " + e.Owner }
+
+// Open returns the store at a local path or an s3://bucket/prefix address.
+func Open(ctx context.Context, location string) (Store, error) {
+	if IsS3(location) {
+		return openS3(ctx, location)
+	}
+	return &Disk{Root: location}, nil
+}
+
+// IsS3 reports whether location is an S3 address.
+func IsS3(location string) bool { return strings.HasPrefix(location, "s3://") }
+
+// ReadAll returns the content of a small file.
+func ReadAll(ctx context.Context, store Store, object Object) ([]byte, error) {
+	r, err := store.Open(ctx, object, 0, -1)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	if object.Size == 0 {
+		return io.ReadAll(r)
+	}
+	data := make([]byte, object.Size)
+	_, err = io.ReadFull(r, data)
+	return data, err
+}
+
+// WriteAll writes a small file under a key that nobody else uses.
+func WriteAll(ctx context.Context, store Store, key string, data []byte) error {
+	w, err := store.Create(ctx, key)
+	if err != nil {
+		return err
+	}
+	if _, err := w.Write(data); err != nil {
+		w.Abort()
+		return err
+	}
+	return w.Finish()
+}
+
+// MayPass reports whether err is a fault of a store that could be gone on another try.
+func MayPass(err error) bool {
+	var (
+		path    *fs.PathError
+		link    *os.LinkError
+		network net.Error
+		locked  *LockedError
+		request *requestError
+	)
+	switch {
+	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
+		return false
+	case errors.As(err, &request):
+		return request.mayPass()
+	}
+	return errors.As(err, &path) || errors.As(err, &link) || errors.As(err, &network) || errors.As(err, &locked)
+}
+
+// Forbidden reports whether err says that this one local file may not be read. On S3 a refusal is more often
+// about the credentials than the object.
+func Forbidden(err error) bool {
+	var path *fs.PathError
+	return errors.As(err, &path) && errors.Is(err, fs.ErrPermission)
+}
