@@ -1,0 +1,159 @@
+package datafile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"math"
+	"math/bits"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+)
+
+// dictionary numbers the distinct values of one column chunk, in an open-addressed table.
+type dictionary struct {
+	slots []int32 // an index plus one, or 0
+	shift uint
+
+	words []int64
+	texts []textEntry
+	plain []byte // the texts, each after its length
+}
+
+// textEntry identifies a text of up to 16 bytes outright. A longer one has its hash in head.
+type textEntry struct {
+	head, tail   uint64
+	offset, size uint32
+}
+
+const spread = 0x9E3779B97F4A7C15
+
+func (d *dictionary) len() int { return len(d.words) + len(d.texts) }
+
+func (d *dictionary) reset() {
+	d.words, d.texts, d.plain, d.slots = d.words[:0], d.texts[:0], d.plain[:0], d.slots[:0]
+}
+
+// reserve makes room for n more entries. A table that is mostly empty spares the look-ups unpredictable branches.
+func (d *dictionary) reserve(n int) {
+	const slotsPerEntry = 4
+	if (d.len()+n)*2 <= len(d.slots) && d.len()*slotsPerEntry <= len(d.slots) {
+		return
+	}
+	width := bits.Len(uint((d.len() + n) * slotsPerEntry))
+	d.slots, d.shift = slices.Grow(d.slots[:0], 1<<width)[:1<<width], uint(64-width)
+	clear(d.slots)
+	for i := range d.len() {
+		var slot int
+		if len(d.words) > 0 {
+			slot = d.wordSlot(d.words[i])
+		} else {
+			slot = d.textSlot(d.texts[i].head, d.texts[i].tail)
+		}
+		for d.slots[slot] != 0 {
+			slot = (slot + 1) & (len(d.slots) - 1)
+		}
+		d.slots[slot] = int32(i + 1)
+	}
+}
+
+func (d *dictionary) wordSlot(word int64) int {
+	return int((uint64(word) ^ uint64(word)>>32) * spread >> (d.shift & 63))
+}
+
+func (d *dictionary) textSlot(head, tail uint64) int {
+	hi, lo := bits.Mul64(head^spread, tail^0xC2B2AE3D27D4EB4F)
+	return int((hi ^ lo) * spread >> (d.shift & 63))
+}
+
+// indexWords writes the index of each word to dst.
+func (d *dictionary) indexWords(dst []int32, words []int64) {
+	d.reserve(len(words))
+	slots, known := d.slots, d.words
+	dst = dst[:len(words)]
+	for i, word := range words {
+		slot := d.wordSlot(word)
+		index := slots[slot]
+		for index != 0 && known[index-1] != word {
+			slot = (slot + 1) & (len(slots) - 1)
+			index = slots[slot]
+		}
+		if index == 0 {
+			known = append(known, word)
+			index = int32(len(known))
+			slots[slot] = index
+		}
+		dst[i] = index - 1
+	}
+	d.words = known
+}
+
+// indexTexts writes the index of each text to dst.
+func (d *dictionary) indexTexts(dst []int32, texts [][]byte) {
+	d.reserve(len(texts))
+	slots := d.slots
+	dst = dst[:len(texts)]
+	for i, text := range texts {
+		var head, tail uint64
+		size := uint32(len(text))
+		switch {
+		case size > 16:
+			head = xxh3.Hash(text)
+		case cap(text) >= 16:
+			mask := &lengthMasks[size]
+			head, tail = binary.LittleEndian.Uint64(text[:8])&mask[0], binary.LittleEndian.Uint64(text[8:16])&mask[1]
+		default:
+			var padded [16]byte
+			copy(padded[:], text)
+			head, tail = binary.LittleEndian.Uint64(padded[:]), binary.LittleEndian.Uint64(padded[8:])
+		}
+		slot := d.textSlot(head, tail)
+		index := slots[slot]
+		for index != 0 {
+			if e := &d.texts[index-1]; e.head == head && e.tail == tail && e.size == size && (size <= 16 || bytes.Equal(d.text(index-1), text)) {
+				break
+			}
+			slot = (slot + 1) & (len(slots) - 1)
+			index = slots[slot]
+		}
+		if index == 0 {
+			d.plain = binary.LittleEndian.AppendUint32(d.plain, size)
+			d.texts = append(d.texts, textEntry{head, tail, uint32(len(d.plain)), size})
+			d.plain = append(d.plain, text...)
+			index = int32(len(d.texts))
+			slots[slot] = index
+		}
+		dst[i] = index - 1
+	}
+}
+
+// lengthMasks keeps the first n of 16 bytes.
+var lengthMasks = func() (masks [17][2]uint64) {
+	for n := range masks {
+		masks[n] = [2]uint64{1<<(8*n) - 1, 1<<(8*max(n-8, 0)) - 1}
+	}
+	return masks
+}()
+
+func (d *dictionary) text(index int32) []byte {
+	e := &d.texts[index]
+	return d.plain[e.offset : e.offset+e.size]
+}
+
+// pays reports whether the values so far repeat often enough for a chunk of the expected length.
+// Drawing n values from a pool of p gives p(1-e^(-n/p)) distinct ones, so a few thousand values
+// show whether the pool is larger than the chunk could afford.
+func (d *dictionary) pays(values, expected int) bool {
+	const (
+		sample   = 1024
+		maxBytes = 1 << 20
+	)
+	if len(d.plain)+8*len(d.words) > maxBytes {
+		return false
+	}
+	if values < min(sample, expected) || d.len() <= 1 {
+		return true
+	}
+	pool := float64(max(expected, values)) / 2
+	return float64(d.len()) <= -pool*math.Expm1(-float64(values)/pool)
+}

@@ -1,0 +1,84 @@
+package output
+
+import (
+	"crypto/rand"
+	"fmt"
+	"path"
+	"strconv"
+	"strings"
+
+	"github.com/dayfold/dayfold/partition"
+)
+
+// StateFolder is the folder of an output that holds everything but the published tables.
+const StateFolder = "_dayfold"
+
+const (
+	manifestSuffix = ".manifest"
+	dataSuffix     = ".data"
+	stagingPrefix  = "stage-"
+	// WorkSuffix ends the names under which a run on several machines keeps its plan and results.
+	WorkSuffix = ".work"
+)
+
+func (t *Table) stateKey(name string) string { return StateFolder + "/" + t.Name + "/" + name }
+
+func (t *Table) manifestKey(sequence int64) string {
+	return t.stateKey(fmt.Sprintf("%010d%s", sequence, manifestSuffix))
+}
+
+// DataKey returns where the data file with the given ID is stored.
+func (t *Table) DataKey(id string) string { return t.stateKey(id + dataSuffix) }
+
+// QuarantineKey returns where the set-aside rows with the given ID are stored.
+func (t *Table) QuarantineKey(id string) string { return t.stateKey("quarantine/" + id + ".jsonl") }
+
+// WorkKey returns where the plan or result with the given ID is stored.
+func (t *Table) WorkKey(id string) string { return t.stateKey(id + WorkSuffix) }
+
+// PublishedKey returns where readers find a file.
+func (t *Table) PublishedKey(f *partition.File) string { return t.Name + "/" + publishedName(f) }
+
+// NewID names a file for the commit with the given sequence number. Once that number is taken,
+// the file either is in that manifest or never will be, which is what makes collecting it safe.
+func NewID(sequence int64) string {
+	return fmt.Sprintf("%d-%s", sequence, strings.ToLower(rand.Text()[:idLetters]))
+}
+
+const idLetters = 10
+
+// sequenceOf returns the number that starts the last element of key, or 0.
+func sequenceOf(key string) int64 {
+	name := path.Base(key)
+	sequence, _ := strconv.ParseInt(strings.TrimSuffix(name, strings.TrimLeft(name, "0123456789")), 10, 64)
+	return sequence
+}
+
+// publishedName sorts in day order. It is never reused for other bytes,
+// so a reader that is overtaken by a commit gets an error rather than a mixture.
+func publishedName(f *partition.File) string {
+	return fmt.Sprintf("%s_%d_%s.parquet", f.Partition, f.Units[0].Day.Key(), f.ID)
+}
+
+// parsePublished takes a published name apart. It reports false for a file that dayfold did not name.
+func parsePublished(name string) (f partition.File, ok bool) {
+	stem, isParquet := strings.CutSuffix(name, ".parquet")
+	parts := strings.Split(stem, "_")
+	if !isParquet || len(parts) != 3 {
+		return f, false
+	}
+	_, letters, _ := strings.Cut(parts[2], "-")
+	f.ID = parts[2]
+	return f, f.Partition.UnmarshalText([]byte(parts[0])) == nil && len(parts[1]) == len("YYYYMMDD") &&
+		sequenceOf(f.ID) > 0 && len(letters) == idLetters && strings.Trim(letters, "abcdefghijklmnopqrstuvwxyz234567") == ""
+}
+
+func isPublished(name string) bool {
+	_, ok := parsePublished(name)
+	return ok
+}
+
+// Owns reports whether a path in a source is really part of an output that lies inside it.
+func Owns(key string) bool {
+	return strings.Contains("/"+key, "/"+StateFolder+"/") || strings.Contains(key, "/"+deltaLog) || isPublished(path.Base(key))
+}

@@ -1,0 +1,140 @@
+package output
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// found is a data file that speaks for itself.
+type found struct {
+	partition.File
+	key     string
+	fields  []column.Field
+	columns []column.Column
+}
+
+func (f *found) days() (first, last partition.Day) {
+	return f.Units[0].Day, f.Units[len(f.Units)-1].Day
+}
+
+// recover puts a manifest for s together from the footers of the files that are there.
+func (t *Table) recover(ctx context.Context, s *Snapshot, sequence int64, why string) error {
+	m := &Manifest{Commit: Commit{Sequence: sequence}, Recovered: why}
+	if spare, err := t.spareManifest(ctx, s); err != nil {
+		return err
+	} else if spare != nil {
+		m.Source, m.Definition, m.Feed, m.Delta, m.AsOf, m.Keep = spare.Source, spare.Definition, spare.Feed, spare.Delta, spare.AsOf, spare.Keep
+	}
+	s.Manifest = m
+	files, err := t.survivors(ctx, s)
+	if err != nil {
+		return err
+	}
+	var readers errgroup.Group
+	readers.SetLimit(storage.Overlap)
+	for _, f := range files {
+		readers.Go(func() error { return t.readFooter(ctx, f) })
+	}
+	if err := readers.Wait(); err != nil {
+		return fmt.Errorf("%s, and the table cannot be recovered: %w", why, err)
+	}
+
+	// An interrupted publish can leave a day in two files. The later one replaced the earlier.
+	slices.SortFunc(files, func(a, b *found) int {
+		return cmp.Or(cmp.Compare(sequenceOf(b.ID), sequenceOf(a.ID)), cmp.Compare(b.Partition.Grain, a.Partition.Grain))
+	})
+	var kept []*found
+	for _, f := range files {
+		first, last := f.days()
+		if !slices.ContainsFunc(kept, func(k *found) bool { from, to := k.days(); return from <= last && first <= to }) {
+			kept = append(kept, f)
+			m.absorb(f)
+		}
+	}
+	slices.SortFunc(m.Files, func(a, b partition.File) int { return cmp.Compare(a.Units[0].Day, b.Units[0].Day) })
+	return nil
+}
+
+// absorb adds a file. The first, which is the newest, gives the schema; the others add their evidence.
+func (m *Manifest) absorb(f *found) {
+	if m.Files = append(m.Files, f.File); m.Fields == nil {
+		m.Fields, m.Columns = f.fields, f.columns
+	}
+	m.Mixed = m.Mixed || !slices.Equal(m.Fields, f.fields)
+	for i, c := range f.columns[:min(len(f.columns), len(m.Columns))] {
+		if ours := &m.Columns[i]; ours.Field == c.Field {
+			ours.Seen, ours.Provisional = ours.Seen|c.Seen, ours.Provisional && c.Provisional
+		}
+	}
+}
+
+// spareManifest returns the newest manifest that is whole, or nil.
+func (t *Table) spareManifest(ctx context.Context, s *Snapshot) (spare *Manifest, err error) {
+	for key, o := range s.state {
+		if !strings.HasSuffix(key, manifestSuffix) {
+			continue
+		}
+		data, err := storage.ReadAll(ctx, t.Store, storage.Object{Key: key, Size: o.Size})
+		if err != nil {
+			return nil, err
+		}
+		if m, err := decodeManifest(data, sequenceOf(key)); err == nil && (spare == nil || m.Sequence > spare.Sequence) {
+			spare = m
+		}
+	}
+	return spare, nil
+}
+
+// survivors lists the published files, and the data files that have no published copy.
+func (t *Table) survivors(ctx context.Context, s *Snapshot) (files []*found, err error) {
+	log, err := t.readLog(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	if log.ours {
+		s.Delta = cmp.Or(s.Delta, &Delta{})
+	}
+	listed := map[string]bool{}
+	for name, o := range s.folder {
+		f, ok := parsePublished(name)
+		if _, live := log.live[name]; ok && (live || !log.ours) {
+			f.Size, listed[f.ID] = o.Size, true
+			files = append(files, &found{File: f, key: o.Key})
+		}
+	}
+	for key, o := range s.state {
+		if id, ok := strings.CutSuffix(path.Base(key), dataSuffix); ok && !listed[id] && sequenceOf(id) <= s.Sequence {
+			files = append(files, &found{File: partition.File{ID: id, Size: o.Size}, key: key})
+		}
+	}
+	return files, nil
+}
+
+func (t *Table) readFooter(ctx context.Context, f *found) error {
+	r, err := t.OpenFile(ctx, f.key, f.Size, "")
+	if err != nil {
+		return fmt.Errorf("%s: %w; restore it or move it away", f.key, err)
+	}
+	var c contents
+	if err := json.Unmarshal([]byte(r.Contents), &c); c.Format > FormatVersion {
+		return &NewerFormatError{c.Format}
+	} else if err != nil || len(c.Units) == 0 {
+		return fmt.Errorf("%s: its footer is damaged; restore it or move it away", f.key)
+	}
+	f.Hash, f.Units, f.fields, f.columns = r.Hash, c.Units, r.Fields, c.Columns
+	if first, _ := f.days(); f.Partition == (partition.Partition{}) {
+		f.Partition = partition.Days.Holding(first) // the next plan puts it where it belongs
+	}
+	return nil
+}

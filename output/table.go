@@ -1,0 +1,194 @@
+package output
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/dayfold/dayfold/internal/storage"
+)
+
+// Table is one table of an output. It is safe for concurrent use.
+type Table struct {
+	Store storage.Store
+	Name  string
+
+	// cached spares a long-running process from decoding the same manifest again.
+	cached atomic.Pointer[cachedManifest]
+}
+
+type cachedManifest struct {
+	object   storage.Object
+	manifest *Manifest
+}
+
+// Snapshot is a table's newest manifest, with the files that were there just before it was read.
+type Snapshot struct {
+	*Manifest
+	state  map[string]storage.Object // under _dayfold, by key
+	folder map[string]storage.Object // in the table's folder, by name
+}
+
+// Names lists the tables of an output.
+func Names(ctx context.Context, store storage.Store) ([]string, error) {
+	names := map[string]bool{}
+	objects, err := list(ctx, store, StateFolder+"/")
+	for _, o := range objects {
+		if folder, name := path.Split(o.Key); strings.HasSuffix(name, manifestSuffix) || strings.HasSuffix(name, dataSuffix) {
+			names[path.Base(folder)] = true
+		}
+	}
+	if len(names) == 0 && err == nil { // the state may have been lost
+		objects, err = list(ctx, store, "")
+		for _, o := range objects {
+			if folder, name, _ := strings.Cut(o.Key, "/"); isPublished(name) {
+				names[folder] = true
+			}
+		}
+	}
+	return slices.Sorted(maps.Keys(names)), err
+}
+
+// list takes an output that does not exist yet for an empty one.
+func list(ctx context.Context, store storage.Store, prefix string) ([]storage.Object, error) {
+	objects, err := store.List(ctx, prefix)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return objects, err
+}
+
+// Load reads the table's state, and writes nothing. If the state is lost or damaged, it is recovered from the footers.
+func (t *Table) Load(ctx context.Context) (*Snapshot, error) {
+	const tries = 5
+	for try := 1; ; try++ {
+		s, err := t.load(ctx)
+		overtaken := errors.Is(err, fs.ErrNotExist) || errors.Is(err, storage.ErrChanged)
+		if !overtaken || try == tries {
+			return s, err
+		}
+	}
+}
+
+func (t *Table) load(ctx context.Context) (*Snapshot, error) {
+	// The folder is listed first. Whatever is in it was then committed before the manifests were listed.
+	published, err := list(ctx, t.Store, t.Name+"/")
+	if err != nil {
+		return nil, err
+	}
+	s := &Snapshot{Manifest: &Manifest{}, folder: map[string]storage.Object{}}
+	var newestPublished int64
+	for _, o := range published {
+		name := strings.TrimPrefix(o.Key, t.Name+"/")
+		s.folder[name] = o
+		if f, ok := parsePublished(name); ok {
+			newestPublished = max(newestPublished, sequenceOf(f.ID))
+		}
+	}
+	if s.state, err = t.listState(ctx); err != nil {
+		return nil, err
+	}
+	newest := t.newestManifest(s.state)
+	if newest < newestPublished {
+		return s, t.recover(ctx, s, newestPublished, "its manifest is missing")
+	}
+	if newest == 0 {
+		return s, t.checkUnclaimed(s)
+	}
+	s.Manifest, err = t.readManifest(ctx, s.state[t.manifestKey(newest)])
+	if errors.Is(err, errDamagedManifest) {
+		return s, t.recover(ctx, s, newest, "its manifest is damaged")
+	}
+	return s, err
+}
+
+func (t *Table) listState(ctx context.Context) (map[string]storage.Object, error) {
+	objects, err := list(ctx, t.Store, t.stateKey(""))
+	state := make(map[string]storage.Object, len(objects))
+	for _, o := range objects {
+		state[o.Key] = o
+	}
+	return state, err
+}
+
+func (t *Table) newestManifest(state map[string]storage.Object) (newest int64) {
+	for key := range state {
+		if sequence := sequenceOf(key); sequence > newest && strings.HasSuffix(key, manifestSuffix) && key == t.manifestKey(sequence) {
+			newest = sequence
+		}
+	}
+	return newest
+}
+
+func (t *Table) readManifest(ctx context.Context, object storage.Object) (*Manifest, error) {
+	if c := t.cached.Load(); c != nil && c.object == object {
+		return c.manifest, nil
+	}
+	data, err := storage.ReadAll(ctx, t.Store, storage.Object{Key: object.Key, Size: object.Size})
+	if err != nil {
+		return nil, err
+	}
+	m, err := decodeManifest(data, sequenceOf(object.Key))
+	if err == nil {
+		t.cached.Store(&cachedManifest{object, m})
+	}
+	return m, err
+}
+
+// checkUnclaimed refuses to start a table in a folder that has someone else's files.
+func (t *Table) checkUnclaimed(s *Snapshot) error {
+	if strangers := s.strangers(); len(strangers) > 0 {
+		return fmt.Errorf("the folder %s/ of the output has files that dayfold did not write, such as %s: "+
+			"move them, or give the table another name or output", t.Name, strangers[0])
+	}
+	return nil
+}
+
+// strangers lists the files in the table's folder that dayfold did not write, hidden ones aside.
+func (s *Snapshot) strangers() (names []string) {
+	for name := range s.folder {
+		if !isPublished(name) && !strings.HasPrefix(name, ".") && (s.Delta == nil || !strings.HasPrefix(name, deltaLog)) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// StrangeParquet lists Parquet files in the table's folder that are not the table's. Readers would count their rows.
+func (s *Snapshot) StrangeParquet() []string {
+	return slices.DeleteFunc(s.strangers(), func(name string) bool {
+		return s.Delta != nil || !strings.HasSuffix(name, ".parquet") || strings.HasPrefix(name, deltaLog)
+	})
+}
+
+// Lock waits until no other writer holds the table, for at most the given time. It tells waiting who does.
+// The lock only saves work: commits are safe without it.
+func (t *Table) Lock(ctx context.Context, owner string, timeout time.Duration, waiting func(holder string)) (release func(), err error) {
+	deadline := time.Now().Add(timeout)
+	for pause, told := 5*time.Millisecond, false; ; pause, told = min(2*pause, 250*time.Millisecond), true {
+		release, err := t.Store.TryLock(ctx, t.stateKey("lock"), owner)
+		var locked *storage.LockedError
+		if !errors.As(err, &locked) {
+			return release, err
+		}
+		if !time.Now().Before(deadline) {
+			return nil, fmt.Errorf("%w; gave up after lock_timeout (%s)", err, timeout)
+		}
+		if !told {
+			waiting(locked.Owner)
+		}
+		select {
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		case <-time.After(min(pause, time.Until(deadline))):
+		}
+	}
+}
