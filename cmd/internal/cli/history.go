@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/partition"
+)
+
+func historyCommand() *cobra.Command {
+	var (
+		t     target
+		limit uint
+	)
+	cmd := t.newCommand("history", "List past runs, newest first", true, func(cmd *cobra.Command, job *ingest.Job) error {
+		runs, err := job.History(cmd.Context(), ingest.HistoryLength)
+		if err != nil {
+			return err
+		}
+		runs = slices.DeleteFunc(runs, func(run *ingest.Report) bool {
+			return len(t.request.Tables) > 0 && !slices.ContainsFunc(run.Tables, func(table *ingest.TableReport) bool { return slices.Contains(t.request.Tables, table.Name) })
+		})
+		if runs = runs[:min(uint(len(runs)), limit)]; t.json {
+			return printJSON(cmd.OutOrStdout(), map[string]any{"value": runs})
+		}
+		rows := [][]string{{"STARTED (UTC)", "REQUEST", "COMMAND", "STATUS", "ATTEMPTS", "TOOK", "OUTCOME"}}
+		for _, run := range runs {
+			rows = append(rows, []string{
+				run.StartTime.Format(time.DateTime), run.RequestID, run.Command, string(run.Status), strconv.Itoa(run.Attempts), took(run).String(), gist(run),
+			})
+		}
+		grid(cmd.OutOrStdout(), rows)
+		return nil
+	})
+	cmd.Flags().UintVar(&limit, "limit", ingest.HistoryLength, "most runs to list")
+	return cmd
+}
+
+// gist says in a line what a run did.
+func gist(run *ingest.Report) string {
+	var parts []string
+	for _, t := range run.Tables {
+		changed := slices.DeleteFunc(slices.Clone(t.Partitions), func(p ingest.PartitionReport) bool { return p.Action == partition.Unchanged })
+		switch len(changed) {
+		case 0:
+		case 1:
+			parts = append(parts, fmt.Sprintf("%s: %s %s (%s), %s", t.Name, changed[0].Name, changed[0].Action, changed[0].Reason, count(t.Rows, "row")))
+		default:
+			parts = append(parts, fmt.Sprintf("%s: %d partitions changed, %s", t.Name, len(changed), count(t.Rows, "row")))
+		}
+		if len(t.Held) > 0 {
+			parts = append(parts, fmt.Sprintf("%s: %d held", t.Name, len(t.Held)))
+		}
+	}
+	if run.Error != nil {
+		first, _, _ := strings.Cut(*run.Error, "\n")
+		parts = append(parts, strings.TrimSuffix(first, ":"))
+	}
+	if len(parts) == 0 {
+		return "nothing changed"
+	}
+	return strings.Join(parts, "; ")
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/dayfold/dayfold/ingest/config"
+)
+
+// text writes the config for a file in the given folder.
+func (d *configDraft) text(folder string) string {
+	var w configWriter
+	w.comment("Paths are relative to this file.")
+	w.set("output", relativeTo(folder, d.Output))
+	if d.Timezone != "" {
+		w.set("timezone", d.Timezone)
+	} else {
+		w.WriteString("# timezone = \"Europe/Berlin\"  # decides what today is; default UTC\n")
+	}
+	for _, t := range d.tables {
+		w.table(&t, relativeTo(folder, d.Source))
+	}
+	return w.String()
+}
+
+func relativeTo(folder, location string) string {
+	if filepath.IsAbs(location) || strings.Contains(location, "://") {
+		return location
+	}
+	if relative, err := filepath.Rel(config.Absolute(folder), config.Absolute(location)); err == nil {
+		return filepath.ToSlash(relative)
+	}
+	return config.Absolute(location)
+}
+
+type configWriter struct{ strings.Builder }
+
+func (w *configWriter) table(t *tableDraft, source string) {
+	w.WriteString("\n")
+	if t.Files > 0 {
+		w.comment(fmt.Sprintf("%s, %s to %s", count(t.Files, "file"), t.First, t.Last))
+	}
+	w.WriteString("[[table]]\n")
+	w.set("name", t.Table)
+	w.set("source", source)
+	if len(t.settings.Pattern) == 0 && t.Pattern != "" {
+		w.set("pattern", t.Pattern)
+	}
+	for _, key := range config.Keys() {
+		if value := key.Value(&t.settings); value != nil {
+			w.set(key.Path, value)
+		}
+	}
+	if t.settings.Keep.Count == 0 {
+		w.WriteString("# keep = \"5 years\"     # default: for ever\n")
+	}
+	if t.settings.Refresh.Count == 0 {
+		w.WriteString("# refresh = \"10 days\"  # changes to older days are held; default: every day is open\n")
+	}
+	for _, doubt := range t.Doubts {
+		w.WriteString("\n")
+		w.comment("Check: " + doubt)
+	}
+	if len(t.Columns) == 0 {
+		return
+	}
+	const most = 60
+	w.WriteString("\n")
+	w.comment("Columns as inferred. [[table.column]] with name and type fixes one.")
+	var rows [][]string
+	for _, c := range t.Columns[:min(len(t.Columns), most)] {
+		rows = append(rows, []string{c.Name, c.Type})
+	}
+	if len(t.Columns) > most {
+		rows = append(rows, []string{fmt.Sprintf("(%d more)", len(t.Columns)-most), ""})
+	}
+	var list strings.Builder
+	grid(&list, rows)
+	w.comment(strings.TrimSuffix(list.String(), "\n"))
+}
+
+func (w *configWriter) comment(text string) {
+	for line := range strings.SplitSeq(text, "\n") {
+		w.WriteString("# " + printable(line) + "\n")
+	}
+}
+
+// set writes a value as JSON, which for texts, numbers, booleans and lists of them is also TOML.
+func (w *configWriter) set(key string, value any) {
+	w.WriteString(key + " = ")
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // plain data
+}

@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"regexp"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/partition"
+)
+
+const defaultConfig = "dayfold.toml"
+
+// target is the arguments and flags with which every command finds its tables.
+type target struct {
+	file    string
+	json    bool
+	request ingest.Request
+	args    []string
+}
+
+// newCommand returns a command that takes SOURCE OUTPUT or a config.
+// With outputAlone set, it needs no source and also takes just OUTPUT.
+func (t *target) newCommand(name, summary string, outputAlone bool, run func(*cobra.Command, *ingest.Job) error) *cobra.Command {
+	cmd := &cobra.Command{Use: name + " [SOURCE OUTPUT]", Short: summary}
+	if outputAlone {
+		cmd.Use = name + " [[SOURCE] OUTPUT]"
+	}
+	cmd.Args = func(_ *cobra.Command, args []string) error {
+		switch {
+		case len(args) > 2 || len(args) == 1 && !outputAlone:
+			return errors.New("give SOURCE and OUTPUT, or neither to use a config")
+		case len(args) > 0 && t.file != "":
+			return errors.New("give either SOURCE OUTPUT or --config, not both")
+		}
+		return nil
+	}
+	cmd.RunE = Action(func(cmd *cobra.Command, args []string) error {
+		t.args = args
+		c, err := t.load(cmd.Flags())
+		if err != nil {
+			return err
+		}
+		return run(cmd, ingest.New(c))
+	})
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVarP(&t.file, "config", "c", "", "config file (default "+defaultConfig+")")
+	flags.StringSliceVar(&t.request.Tables, "table", nil, "only the tables named")
+	flags.Var(dayFlag{&t.request.AsOf}, "as-of", "the day to take for today")
+	flags.BoolVar(&t.json, "json", false, "print the result as JSON")
+	addSettings(cmd, name == "refresh")
+	return cmd
+}
+
+// addSettings defines the flags of the config keys. Where they are not shown, they still work.
+func addSettings(cmd *cobra.Command, shown bool) {
+	settings := pflag.NewFlagSet("", pflag.ContinueOnError)
+	settings.SortFlags = false
+	settings.String("output", "", "output folder or s3:// address, in place of the config's")
+	settings.String("timezone", "", "time zone that decides what today is (default UTC)")
+	config.AddFlags(settings)
+	settings.VisitAll(func(flag *pflag.Flag) { flag.Hidden = !shown })
+	cmd.Flags().AddFlagSet(settings)
+	if !shown {
+		cmd.Long = cmd.Short + ".\nIt also takes the settings that `refresh --help` lists."
+	}
+	if len(os.Args) > 1 && strings.HasPrefix(os.Args[1], cobra.ShellCompRequestCmd) {
+		for _, key := range config.Keys() {
+			if len(key.Choices) > 0 {
+				_ = cmd.RegisterFlagCompletionFunc(key.Flag(), cobra.FixedCompletions(key.Choices, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+			}
+		}
+	}
+}
+
+func (t *target) load(flags *pflag.FlagSet) (*config.Config, error) {
+	if len(t.args) > 0 {
+		return config.ForSource(t.args[0], t.args[len(t.args)-1], flags)
+	}
+	named := cmp.Or(t.file, os.Getenv("DAYFOLD_CONFIG"))
+	c, err := config.Load(cmp.Or(named, defaultConfig), flags)
+	if named == "" && errors.Is(err, fs.ErrNotExist) {
+		return nil, config.Errorf("there is no %s here: give SOURCE and OUTPUT, or write a config with `dayfold init SOURCE OUTPUT`", defaultConfig)
+	}
+	return c, err
+}
+
+// completeCommands adds this run's arguments to the commands that a report suggests, so that they can be pasted.
+func (t *target) completeCommands(report *ingest.Report) {
+	for _, table := range report.Tables {
+		words := t.args
+		switch {
+		case t.file != "":
+			words = []string{"-c", t.file}
+		case len(words) == 1:
+			words = []string{"SOURCE", words[0]}
+		}
+		if len(report.Tables) > 1 || len(t.request.Tables) > 0 {
+			words = append(words[:len(words):len(words)], "--table", table.Name)
+		}
+		var suffix string
+		for _, word := range words {
+			suffix += " " + shellQuote(word)
+		}
+		complete := strings.NewReplacer("dayfold rebuild", "dayfold rebuild"+suffix, "dayfold refresh", "dayfold refresh"+suffix).Replace
+		for i := range table.Held {
+			table.Held[i].Reason = complete(table.Held[i].Reason)
+		}
+		for i := range table.Differences {
+			table.Differences[i].Remedy = complete(table.Differences[i].Remedy)
+		}
+	}
+}
+
+func shellQuote(word string) string {
+	if plain, _ := regexp.MatchString(`^[\w./:-]+$`, word); plain {
+		return word
+	}
+	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+}
+
+// dayFlag is a flag that takes a day.
+type dayFlag struct{ day **partition.Day }
+
+func (f dayFlag) Type() string { return "day" }
+
+func (f dayFlag) String() string {
+	if f.day == nil || *f.day == nil {
+		return ""
+	}
+	return (*f.day).String()
+}
+
+func (f dayFlag) Set(text string) error {
+	day, err := partition.ParseDay(text)
+	*f.day = &day
+	return err
+}

@@ -1,0 +1,110 @@
+package ingest
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// commit makes the draft the table, if it differs from what is stored, and reports on it.
+func (t *table) commit(ctx context.Context) error {
+	d := t.draft
+	t.reportNotices()
+	var faulty error
+	if len(d.plan.Rejected) > 0 {
+		faulty = &FaultyError{d.plan.Rejected, t.partial()}
+		if !t.partial() {
+			t.rememberFaults(t.stored.Columns)
+			t.reportStored()
+			return faulty
+		}
+	}
+	next, err := t.nextManifest()
+	if err != nil {
+		return err
+	}
+	t.reportWarnings(ctx)
+	if !t.DryRun && t.differs(next) {
+		if err := t.write(ctx, next); err != nil {
+			return err
+		}
+	}
+	t.rememberFaults(next.Columns)
+	t.reportPlan(next)
+	return faulty
+}
+
+// write commits and publishes. Once the commit is under way, a cancellation no longer stops either.
+func (t *table) write(ctx context.Context, next *output.Manifest) (err error) {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	ctx = context.WithoutCancel(ctx)
+	t.draft.inDoubt = true
+	if err := t.out.Commit(ctx, t.stored.Manifest, next, t.ID, t.Now()); err != nil {
+		return err
+	}
+	t.stored = nil
+	if err := t.load(ctx); err != nil {
+		return err
+	}
+	t.stored, err = t.out.Publish(ctx, t.stored, t.Now())
+	return err
+}
+
+func (t *table) nextManifest() (*output.Manifest, error) {
+	d := t.draft
+	next := &output.Manifest{
+		Source: t.stored.Source, Definition: t.stored.Definition, Feed: t.feed, Delta: t.stored.Delta,
+		Columns: d.spec.Settled, Fields: d.fields, Header: t.stored.Header, Held: d.plan.Held, Rejected: d.plan.Rejected, State: d.plan.Next,
+	}
+	for i, step := range d.plan.Steps {
+		next.Files = append(append(next.Files, step.Kept...), d.finished[i]...)
+	}
+	slices.SortFunc(next.Files, func(a, b partition.File) int { return cmp.Compare(a.Units[0].Day, b.Units[0].Day) })
+	if len(next.Files) > 0 {
+		units := next.Files[len(next.Files)-1].Units
+		if read := d.Reads[units[len(units)-1].Name]; read != nil && read.Survey != nil && len(read.Survey.Names) > 0 {
+			next.Header = read.Survey.Present()
+		}
+	}
+	if t.Rebuild != nil && t.knowsDefinition() {
+		// Only a refresh stores a definition or moves the window.
+		next.Feed, next.Keep, next.Open = t.stored.Feed, t.stored.Keep, t.stored.Open
+		next.Rejected = append(slices.DeleteFunc(slices.Clone(t.stored.Rejected), func(n partition.Notice) bool {
+			return t.Rebuild.Covers(n.Day, t.Policy())
+		}), next.Rejected...)
+		return next, nil
+	}
+	if next.Source, next.Delta = config.Absolute(t.Source), nil; t.Format == "delta" {
+		next.Delta = &output.Delta{Retention: t.RetentionTime()}
+	}
+	var err error
+	next.Definition, err = json.Marshal(storable(t.Definition))
+	return next, err
+}
+
+// differs reports whether next is worth a commit.
+func (t *table) differs(next *output.Manifest) bool {
+	was := t.stored
+	if !was.Exists() {
+		return len(next.Files) > 0
+	}
+	sameFile := func(a, b partition.File) bool {
+		return a.ID == b.ID && a.Partition == b.Partition && slices.Equal(a.Units, b.Units)
+	}
+	same := was.Recovered == "" && len(was.Files) == len(next.Files) && slices.EqualFunc(t.state.Files, next.Files, sameFile) &&
+		was.Source == next.Source && bytes.Equal(was.Definition, next.Definition) && reflect.DeepEqual(was.Feed, next.Feed) &&
+		slices.Equal(was.Columns, next.Columns) && slices.Equal(was.Fields, next.Fields) &&
+		slices.Equal(was.Held, next.Held) && slices.Equal(was.Rejected, next.Rejected) &&
+		reflect.DeepEqual(was.AsOf, next.AsOf) && was.Keep == next.Keep && slices.Equal(was.Open, next.Open) && maps.Equal(was.Findings, next.Findings)
+	return !same || t.out.Abandoned(was, t.Now())
+}

@@ -1,0 +1,228 @@
+package build
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dayfold/dayfold/ingest/internal/csvread"
+	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/internal/column"
+)
+
+// blockReader gives the blocks of a piece their types, and keeps the guess in step with what it finds.
+type blockReader struct {
+	worker *worker
+	part   *part
+	blocks csvread.Blocks
+	text   column.Vector
+
+	// lanes are bound to a header and a view.
+	header *schema.Header
+	view   *schema.View
+	lanes  []lane
+	// examined counts, by key, the values of text columns that have been classified all the same.
+	examined map[string]int
+}
+
+// lane is one column of the file.
+type lane struct {
+	place    int // in the view, or -1
+	column   column.Column
+	base     column.Column
+	spelling column.Spelling
+	skipped  bool
+	marked   bool // detect_changes watches it
+
+	// The present block.
+	reading column.Reading
+	vector  column.Vector
+	found   schema.Observation
+}
+
+// textSample is how many values of a text column are classified, to tell whether only a few made it text.
+const textSample = 256
+
+func (r *blockReader) start(w *worker, p *part) {
+	r.worker, r.part, p.mark = w, p, mark{}
+	r.blocks.Reset(p.piece, w.table.BadRowLimit())
+	if p.survey.Columns == nil {
+		p.survey = schema.Survey{Names: p.header.Names, Columns: make([]schema.Observation, len(p.header.Names)), Semicolons: p.piece.Layout.Separator() == ';'}
+		for i := range p.survey.Columns {
+			p.survey.Columns[i].Absent = p.header.Unnamed[i]
+			if prior := p.input.Prior; prior != nil && i < len(prior.Columns) {
+				p.survey.Columns[i].Seen = prior.Columns[i].Seen &^ column.Unexamined
+			}
+		}
+	}
+	for i := range p.survey.Columns {
+		p.survey.Columns[i].Handling = schema.Handling{}
+	}
+	r.bind()
+	r.teach()
+}
+
+// bind matches the file's columns to those of the worker's view.
+func (r *blockReader) bind() {
+	w, header := r.worker, r.part.header
+	if r.header == header && r.view == w.view {
+		return
+	}
+	r.header, r.view = header, w.view
+	r.lanes = slices.Grow(r.lanes[:0], len(header.Keys))[:len(header.Keys)]
+	marked := column.Key(w.table.MarkColumn())
+	for i, key := range header.Keys {
+		l := &r.lanes[i]
+		l.base, l.place, l.skipped, l.marked = w.guess.Base(header.Names[i]), w.view.Index(key), w.Rules.Skip(key), key == marked
+		if l.column = l.base; l.place >= 0 {
+			l.column = w.view.Columns[l.place]
+		}
+		l.spelling = w.Rules.Spelling(&l.column)
+	}
+}
+
+func (r *blockReader) reading(i int, marks column.Traits) column.Reading {
+	l := &r.lanes[i]
+	return column.Reading{Type: l.column.Type, Convention: l.spelling.Forced.Or(r.part.survey.Convention(i, l.column.Seen, marks)), Spelling: l.spelling}
+}
+
+// teach tells the guess whatever the piece has shown that it does not know.
+func (r *blockReader) teach() {
+	var evidence []schema.Evidence
+	survey := &r.part.survey
+	marks := survey.Marks()
+	for i := range r.lanes {
+		l, o := &r.lanes[i], &survey.Columns[i]
+		seen, _ := (o.Seen &^ column.Unexamined).Under(r.reading(i, marks).Convention)
+		if seen &^= schema.Refused(&l.base, seen); !o.Absent && (l.place < 0 || seen&^l.column.Seen != 0) {
+			evidence = append(evidence, schema.Evidence{Name: survey.Names[i], Seen: seen})
+		}
+	}
+	if len(evidence) > 0 {
+		r.worker.adopt(r.worker.guess.Learn(evidence))
+		r.bind()
+	}
+}
+
+// next reads a block into the lanes' vectors, as often as it takes for the readings to agree with the evidence.
+func (r *blockReader) next() (bool, error) {
+	if more, err := r.blocks.Next(); !more || err != nil {
+		return false, err
+	}
+	survey := &r.part.survey
+	for settled := false; !settled; {
+		if whole, err := r.readLanes(); err != nil {
+			return false, err
+		} else if !whole {
+			continue
+		}
+		grew := false
+		for i := range r.lanes {
+			l, o := &r.lanes[i], &survey.Columns[i]
+			grew = grew || l.found.Seen&^o.Seen != 0
+			o.Add(&schema.Observation{Seen: l.found.Seen, Values: l.found.Values, Texts: l.found.Texts, Absent: l.found.Seen == 0})
+		}
+		settled = !grew || r.stillRight()
+	}
+	for i := range r.lanes {
+		l := &r.lanes[i]
+		if survey.Columns[i].Handling.Add(l.found.Handling); l.marked {
+			r.part.mark.add(&l.vector)
+		}
+	}
+	return true, nil
+}
+
+// stillRight passes new evidence on, and reports whether the block would be read the same way with it.
+func (r *blockReader) stillRight() bool {
+	r.teach()
+	marks := r.part.survey.Marks()
+	for i := range r.lanes {
+		l, now := &r.lanes[i], r.reading(i, marks)
+		if !l.skipped && (now.Type != l.reading.Type || now.Type.Kind != column.String && (now.Convention^l.reading.Convention).Has(l.found.Seen.Needs())) {
+			return false
+		}
+	}
+	return true
+}
+
+// readLanes reports false if it had to take bad rows out of the block, and so must start again.
+func (r *blockReader) readLanes() (whole bool, err error) {
+	marks := r.part.survey.Marks()
+	for i := range r.lanes {
+		l := &r.lanes[i]
+		if l.found, l.reading = (schema.Observation{}), r.reading(i, marks); l.skipped {
+			continue
+		}
+		if l.reading.Type.Kind == column.String {
+			r.blocks.Column(i, &l.vector)
+			r.examineText(l, r.header.Keys[i])
+			continue
+		}
+		r.blocks.Column(i, &r.text)
+		seen, misfits := l.reading.Parse(&l.vector, &r.text)
+		if rejected, err := r.reject(l, misfits); rejected || err != nil {
+			return false, err
+		}
+		if l.found.Seen, l.found.Values = seen, r.text.Count(); l.found.Values > 0 {
+			l.found.Handling = schema.Handling{Kinds: 1 << l.reading.Type.Kind, Parsed: seen, Assumed: l.reading.Convention & seen.Needs(), Lossy: len(misfits) > 0}
+		}
+		if seen.Has(column.Text) {
+			l.found.Texts = len(misfits)
+		}
+	}
+	return true, nil
+}
+
+// examineText classifies the values of a column that is stored as text, as far as they could still matter.
+func (r *blockReader) examineText(l *lane, key string) {
+	if l.vector.Count() == 0 {
+		return
+	}
+	l.found.Kinds, l.found.Seen = 1<<column.String, column.Unexamined
+	if !l.base.Provisional || !l.column.Provisional && r.examined[key] >= textSample {
+		return
+	}
+	// A sample is enough if it ends the column's provisional state: the block is then read again, far more quickly.
+	sample := column.Vector{Bytes: l.vector.Bytes[:min(l.vector.Count(), textSample)]}
+	seen, texts := l.spelling.Survey(&sample, true)
+	known := seen | l.column.Seen
+	if l.column.Provisional && !known.Textual() && (known.Natural() == column.String || known.Has(column.Ambiguous) || r.worker.spec.Settled != nil) {
+		sample.Bytes = l.vector.Bytes
+		seen, texts = l.spelling.Survey(&sample, false)
+	}
+	if sample.Count() < l.vector.Count() && (known.Textual() || !l.column.Provisional) {
+		seen |= column.Unexamined
+	}
+	l.found.Seen, l.found.Texts, l.found.Values = seen, texts, sample.Count()
+	r.examined[key] += sample.Count()
+}
+
+// reject takes out the rows whose misfits no widening and no convention could take in, and reports whether there were any.
+func (r *blockReader) reject(l *lane, misfits []int) (bool, error) {
+	if l.base.Provisional {
+		return false, nil
+	}
+	bad := slices.DeleteFunc(slices.Clone(misfits), func(at int) bool {
+		traits := l.spelling.Classify(r.text.Bytes[at])
+		if l.base.Pinned {
+			_, open := traits.Under(l.reading.Convention)
+			return open != 0
+		}
+		return schema.Refused(&l.base, traits) == 0
+	})
+	if len(bad) == 0 {
+		return false, nil
+	}
+	return true, r.blocks.Reject(r.text.Rows(bad), func(i int) string {
+		return fmt.Sprintf("column %q: %s %s", l.base.Name, csvread.Excerpt(r.text.Bytes[bad[i]]), schema.Misfit(&l.base))
+	})
+}
+
+// fill puts the block's vectors in the places that their columns have in the view.
+func (r *blockReader) fill(vectors []*column.Vector) {
+	for i := range r.lanes {
+		if l := &r.lanes[i]; l.place >= 0 && !l.skipped {
+			vectors[l.place] = &l.vector
+		}
+	}
+}

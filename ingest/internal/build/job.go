@@ -1,0 +1,169 @@
+package build
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/dayfold/dayfold/ingest/internal/csvread"
+	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/output/datafile"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// job reads its sources in order, and hands each full span to a worker.
+type job struct {
+	*Round
+	sources []source
+	weight  int64
+	whole   bool // the sources are exactly one stored row group
+	// groups has a future for each span, in order.
+	groups chan chan *made
+
+	worker *worker // the one whose span is being filled
+	parts  []*part
+	used   int
+}
+
+// part is one source's share of a span, and what became of it.
+type part struct {
+	source
+	piece   csvread.Piece
+	header  *schema.Header
+	content partition.Content // set on the last part of a delivery
+	// faulty is shared by the parts of a delivery, so that it is not read on after a fault.
+	faulty *atomic.Bool
+
+	err     error // a fault, or why the delivery cannot be read
+	read    int   // rows before where
+	kept    int
+	survey  schema.Survey
+	bad     []csvread.BadRow
+	footer  string
+	mark    mark
+	spoiled bool
+}
+
+// made is a span after its worker is done.
+type made struct {
+	parts   []*part
+	group   *datafile.Group // nil without rows
+	fields  []column.Field
+	columns []column.Column
+	err     error
+}
+
+func (j *job) run(ctx context.Context) {
+	defer close(j.groups)
+	texts := j.openAhead(ctx)
+	defer texts.close()
+	for i := 0; i < len(j.sources) && ctx.Err() == nil; i++ {
+		if s := j.sources[i]; s.input.stored() {
+			j.parts = append(j.parts, &part{source: s})
+		} else {
+			text, err := texts.take(i)
+			j.read(ctx, s, text, err)
+		}
+	}
+	j.dispatch(ctx)
+}
+
+// read adds a delivery to the spans. One that exceeds a span is cut into pieces of about equal size.
+func (j *job) read(ctx context.Context, s source, text *csvread.Text, err error) {
+	if err != nil {
+		j.parts = append(j.parts, &part{source: s, err: err})
+		return
+	}
+	defer text.Close()
+	file, faulty := csvread.NewFile(text, &j.options), new(atomic.Bool)
+	limit := spanBytes + csvread.MinBuffer
+	if pieces := int(s.weight/spanBytes) + 1; pieces > 1 {
+		limit = int(s.weight)/pieces + csvread.MinBuffer
+	}
+	for done := false; !done; {
+		if j.used+csvread.MinBuffer > spanBytes+csvread.MinBuffer/2 {
+			j.dispatch(ctx)
+		}
+		buffer := j.hire().buffer()[j.used:]
+		p := &part{source: s, faulty: faulty}
+		var used int
+		if p.piece, used, p.err = file.Next(buffer[:min(len(buffer), limit)]); p.err == nil {
+			p.header, p.err = j.header(p.piece.Layout)
+		}
+		done = p.piece.Last || p.err != nil || faulty.Load() || ctx.Err() != nil
+		if p.last = done; done {
+			p.content = text.Content()
+		}
+		j.parts, j.used = append(j.parts, p), j.used+used
+		if !done || used < len(p.piece.Text) {
+			j.dispatch(ctx)
+		}
+	}
+}
+
+// hire waits for a worker. The wait ends, since no worker ever waits for the sink.
+func (j *job) hire() *worker {
+	if j.worker == nil {
+		j.worker = <-j.workers
+	}
+	return j.worker
+}
+
+// dispatch sets a worker going on the parts so far.
+func (j *job) dispatch(ctx context.Context) {
+	if len(j.parts) == 0 {
+		return
+	}
+	w, parts, future := j.hire(), j.parts, make(chan *made, 1)
+	j.worker, j.parts, j.used = nil, nil, 0
+	go func() {
+		future <- w.make(ctx, parts, j.whole)
+		j.workers <- w
+	}()
+	j.groups <- future
+}
+
+// lookahead opens a job's deliveries before their turn, so that the latency of a remote store does not add up.
+type lookahead struct {
+	open    func(i int) (*csvread.Text, error)
+	sources []source
+	ahead   int
+	pending []func() (*csvread.Text, error) // by source; nil once taken
+}
+
+func (j *job) openAhead(ctx context.Context) *lookahead {
+	l := &lookahead{sources: j.sources, open: func(i int) (*csvread.Text, error) { return j.open(ctx, &j.sources[i].input.Delivery) }}
+	if j.source.Remote() {
+		l.ahead = storage.Overlap
+	}
+	return l
+}
+
+func (l *lookahead) take(i int) (*csvread.Text, error) {
+	if l.ahead == 0 {
+		return l.open(i)
+	}
+	for next := len(l.pending); next < min(i+l.ahead, len(l.sources)); next++ {
+		if l.pending = append(l.pending, nil); !l.sources[next].input.stored() {
+			opened := sync.OnceValues(func() (*csvread.Text, error) { return l.open(next) })
+			l.pending[next] = opened
+			go opened() //nolint:errcheck // the result is kept for take or close
+		}
+	}
+	opened := l.pending[i]
+	l.pending[i] = nil
+	return opened()
+}
+
+func (l *lookahead) close() {
+	for _, opened := range l.pending {
+		if opened == nil {
+			continue
+		}
+		if text, err := opened(); err == nil {
+			text.Close()
+		}
+	}
+}

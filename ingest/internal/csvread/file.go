@@ -1,0 +1,114 @@
+package csvread
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/internal/scan"
+)
+
+// Options says how to read a table's files.
+type Options struct {
+	config.CSV
+	// Names are the columns of files without a header.
+	Names []string
+	// Known has the keys of the table's columns. It only breaks ties.
+	Known map[string]bool
+}
+
+// File cuts a text into pieces that can be parsed independently.
+type File struct {
+	*Text
+	// Layout is known once Next has returned a piece.
+	Layout *Layout
+
+	options *Options
+	carry   []byte
+	line    int
+}
+
+// Piece is a run of whole rows, each with its line end.
+type Piece struct {
+	Text   []byte
+	Line   int // of the first row
+	Layout *Layout
+	Last   bool
+
+	unterminated bool // the file's last line end was added
+}
+
+// NewFile starts at the beginning of text.
+func NewFile(text *Text, options *Options) *File { return &File{Text: text, options: options, line: 1} }
+
+const (
+	// tailBytes stay together in the last piece, so that a footer is seen with the rows above it.
+	tailBytes = 32 << 10
+	// MinBuffer is the least that is worth passing to Next.
+	MinBuffer = 8 * tailBytes
+	// slack lets parsers load whole words at the end of a piece.
+	slack = 64
+)
+
+// Next reads a piece into buffer, and returns how much of it is taken. It uses memory of its own if no row fits.
+func (f *File) Next(buffer []byte) (p Piece, used int, err error) {
+	text, inBuffer := buffer[:0:len(buffer)], true
+	if len(f.carry)+tailBytes > len(buffer)-slack {
+		text, inBuffer = make([]byte, 0, 2*len(f.carry)+MinBuffer), false
+	}
+	text = append(text, f.carry...)
+	for {
+		n, err := fill(f.Text, text[len(text):cap(text)-slack])
+		if text, p.Last = text[:len(text)+n], errors.Is(err, io.EOF); err != nil && !p.Last {
+			return p, 0, err
+		}
+		if p.Last && len(text) > 0 && !isLineEnd(text[len(text)-1]) {
+			text, p.unterminated = append(text, '\n'), true
+		}
+		switch done, err := f.cut(&p, text); {
+		case err != nil:
+			return p, 0, err
+		case done && inBuffer:
+			return p, len(text), nil
+		case done:
+			return p, 0, nil
+		case len(text) > MaxRowBytes+tailBytes:
+			return p, 0, tooLong(f.line)
+		}
+		text, inBuffer = slices.Grow(text, min(3*len(text), MaxRowBytes+MinBuffer-len(text))), false
+	}
+}
+
+func tooLong(line int) error {
+	return faultf(line, `a row is longer than the limit of %d MiB: a quote is not closed, or the file has no line ends. `+
+		`If quotes are ordinary characters in this feed, set quote = "" under [table.csv]`, MaxRowBytes>>20)
+}
+
+// cut makes p the rows of text and keeps the rest for the next piece. It reports false if it needs more text.
+func (f *File) cut(p *Piece, text []byte) (bool, error) {
+	layout, start, line := f.Layout, 0, f.line
+	if layout == nil {
+		var err error
+		if layout, start, err = recognise(text, p.Last, f.options); layout == nil {
+			return false, err
+		}
+		layout.decoded, line = f.decoded, line+scan.Lines(text[:start])
+	}
+	end, lines := len(text), 0
+	if !p.Last {
+		limit := max(start, len(text)-tailBytes)
+		if limit > 0 && text[limit-1] == '\r' && text[limit] == '\n' {
+			limit++
+		}
+		if end, lines = scan.LastRow(text[start:limit], layout.syntax); start+end == 0 {
+			return false, nil
+		}
+		end += start
+	}
+	p.Text, p.Line, p.Layout = text[start:end], line, layout
+	f.Layout, f.line, f.carry = layout, line+lines, append(f.carry[:0], text[end:]...)
+	return true, nil
+}
+
+func isLineEnd(c byte) bool { return c == '\n' || c == '\r' }

@@ -1,0 +1,164 @@
+package schema
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dayfold/dayfold/internal/column"
+)
+
+// Issue is a fault or a warning about one file.
+type Issue struct {
+	File int // its place among the surveys
+	// Column and Find, if set, point to the first value in that column of the file with one of the traits.
+	// Text then reads on from the value.
+	Column int
+	Find   column.Traits
+	Text   string
+}
+
+// Outcome is the schema that a run's files call for. If there are faults, it is to be settled again without those files.
+type Outcome struct {
+	Columns  []column.Column
+	Faults   []Issue
+	Warnings []Issue
+	// Respell is set if stored numbers become text, and some of them were not written as they would print.
+	Respell bool
+}
+
+// sighting is one column of one file.
+type sighting struct{ file, column int }
+
+type settler struct {
+	*Rules
+	base    *View
+	surveys []*Survey
+	marks   []column.Traits
+	Outcome
+}
+
+// Settle decides the schema. surveys are in day order, and header has the names in the newest stored file.
+func (r *Rules) Settle(base []column.Column, header []string, surveys []*Survey) *Outcome {
+	s := &settler{Rules: r, base: NewView(base), surveys: surveys}
+	names, sightings := s.collect()
+	if s.checkHeaders(); len(s.Faults) > 0 {
+		return &s.Outcome
+	}
+	s.Columns = make([]column.Column, len(names))
+	for i, name := range names {
+		s.Columns[i] = s.settle(s.baseOf(s.base, name), sightings[i])
+	}
+	s.warnOfRenames(header, names, sightings)
+	return &s.Outcome
+}
+
+// collect lists the columns in order of first appearance, each with the places where it is seen.
+func (s *settler) collect() (names []string, sightings [][]sighting) {
+	index := map[string]int{}
+	place := func(name string) int {
+		at, ok := index[column.Key(name)]
+		if !ok {
+			at, names, sightings = len(names), append(names, name), append(sightings, nil)
+			index[column.Key(name)] = at
+		}
+		return at
+	}
+	for _, c := range s.base.Columns {
+		place(c.Name)
+	}
+	var previous *Survey
+	var places []int
+	for file, survey := range s.surveys {
+		s.marks = append(s.marks, survey.Marks())
+		if previous == nil || !slices.Equal(survey.Names, previous.Names) {
+			previous, places = survey, slices.Repeat([]int{-1}, len(survey.Names))
+		}
+		for i, name := range survey.Names {
+			if survey.Columns[i].Absent {
+				continue
+			}
+			if places[i] < 0 {
+				places[i] = place(name)
+			}
+			sightings[places[i]] = append(sightings[places[i]], sighting{file, i})
+		}
+	}
+	return names, sightings
+}
+
+func (s *settler) observation(at sighting) *Observation {
+	return &s.surveys[at.file].Columns[at.column]
+}
+
+func issue(at sighting, find column.Traits, format string, args ...any) Issue {
+	return Issue{at.file, at.column, find, fmt.Sprintf(format, args...)}
+}
+
+// settle decides one column.
+func (s *settler) settle(base column.Column, sightings []sighting) column.Column {
+	seen := base.Seen
+	for _, at := range sightings {
+		seen |= s.observation(at).Seen &^ column.Unexamined
+	}
+	typed := !base.Provisional && base.Type.Kind != column.String
+	forced, read := s.Spelling(&base).Forced, seen
+	var undecided []Issue
+	for _, at := range sightings {
+		own := s.observation(at).Seen
+		decided, open := own.Under(forced.Or(s.surveys[at.file].Convention(at.column, seen, s.marks[at.file])))
+		clash := own & column.Conventions &^ own.Sole()
+		// 1.234 was stored as a fraction for want of any sign to the contrary, and now there is one.
+		belied := base.Seen.Has(column.LonePoint) && !base.Seen.Has(column.Marks) && own.Has(column.CommaMark) && !forced.Has(column.Marks)
+		switch refused := Refused(&base, decided); {
+		case refused != 0:
+			s.Faults = append(s.Faults, issue(at, refused, "%s", Misfit(&base)))
+		case typed && (clash != 0 || belied):
+			s.Faults = append(s.Faults, issue(at, (clash|column.CommaMark)&^(column.PointMark|column.DayFirst),
+				"is not spelled as the column's other values are. %s", formatAdvice(base.Name, own)))
+		case clash != 0:
+			decided |= column.Text
+		case open != 0:
+			undecided = append(undecided, issue(at, open, "can be read in two ways. %s", formatAdvice(base.Name, open)))
+		}
+		read |= decided &^ column.Unexamined
+	}
+	c := s.decide(base, seen, read, len(undecided) > 0)
+	switch {
+	case typed && c.Type.Kind != column.String:
+		s.Faults = append(s.Faults, undecided...)
+	case c.Provisional && len(undecided) > 0:
+		undecided[0].Text += ". Until that or a later value settles it, the column is text"
+		s.Warnings = append(s.Warnings, undecided[0])
+	case base.Provisional && c.Type.Kind == column.String && !c.Provisional:
+		s.warnOfText(&base, &c, sightings)
+	}
+	if typed && c.Type != base.Type {
+		s.warnOfWidening(&base, &c, sightings)
+	}
+	return c
+}
+
+// Misfit says what to do about a value that its column cannot take. The text reads on from the value.
+func Misfit(c *column.Column) string {
+	how := "stored"
+	if c.Pinned {
+		how = "declared"
+	}
+	return fmt.Sprintf(`does not fit the column, which is %s as %s. Either correct the file (or, if the value means "none", `+
+		`list it in nulls under [table.csv]), or make the column text with [[table.column]] name = %q, type = "string"`, how, c.Type, c.Name)
+}
+
+func formatAdvice(name string, traits column.Traits) string {
+	choices := `"DD/MM/YYYY" or "MM/DD/YYYY"`
+	if traits.Has(column.Numeric) {
+		choices = `"1,234.5" or "1.234,5"`
+	}
+	return fmt.Sprintf("Say which is meant with [[table.column]] name = %q, format = %s", name, choices)
+}
+
+// strangerText reads on from the file's name.
+func strangerText(names []string) string {
+	return fmt.Sprintf("it shares no column with the table; its first row has %.120q. If the feed has renamed them all, "+
+		"list the new names in from under [[table.column]]", strings.Join(names, ", "))
+}

@@ -1,0 +1,106 @@
+package schema
+
+import "github.com/dayfold/dayfold/internal/column"
+
+// Survey is what reading one file showed about its columns.
+type Survey struct {
+	Names   []string      `json:"names"`
+	Columns []Observation `json:"columns"`
+	// Semicolons hints at decimal commas.
+	Semicolons bool `json:"semicolons,omitempty"`
+}
+
+// Observation is the evidence from one column of one file, and how its values were stored.
+type Observation struct {
+	Seen column.Traits `json:"seen,omitempty"`
+	// Values counts the values that were examined, and Texts those of them that were plain text.
+	Values int `json:"values,omitempty"`
+	Texts  int `json:"texts,omitempty"`
+	// Absent marks an unnamed column without values, which is no column at all.
+	Absent bool `json:"absent,omitempty"`
+	Handling
+}
+
+// Handling is how values were stored, under a guess that may turn out wrong.
+type Handling struct {
+	Kinds   uint16        `json:"kinds,omitempty"`   // a bit for each kind that values were stored as
+	Parsed  column.Traits `json:"parsed,omitempty"`  // the traits of those not stored as text
+	Assumed column.Traits `json:"assumed,omitempty"` // the conventions that decided ambiguous ones
+	Lossy   bool          `json:"lossy,omitempty"`   // some could not be stored
+}
+
+// Add takes in the observation of another piece of the same file.
+func (o *Observation) Add(other *Observation) {
+	o.Seen, o.Values, o.Texts, o.Absent = o.Seen|other.Seen, o.Values+other.Values, o.Texts+other.Texts, o.Absent && other.Absent
+	o.Handling.Add(other.Handling)
+}
+
+// Add takes in the handling of more values.
+func (h *Handling) Add(other Handling) {
+	*h = Handling{h.Kinds | other.Kinds, h.Parsed | other.Parsed, h.Assumed | other.Assumed, h.Lossy || other.Lossy}
+}
+
+// Marks returns the decimal marks that the file's numbers prove.
+func (s *Survey) Marks() (marks column.Traits) {
+	for i := range s.Columns {
+		if seen := s.Columns[i].Seen; seen.Has(column.Marks) && !seen.Textual() {
+			marks |= seen & column.Marks
+		}
+	}
+	return marks
+}
+
+// Convention decides how to read the ambiguous values of column i. table is that column's evidence from all files,
+// and marks is the survey's. The file's own values count first, so that spellings may differ between files.
+//
+// The file's other columns can only cast doubt: 1.234 has a decimal point unless something hints at commas.
+func (s *Survey) Convention(i int, table, marks column.Traits) column.Traits {
+	own, inherited := s.Columns[i].Seen, table.Sole()
+	switch {
+	case table&column.Marks == column.Marks:
+		inherited |= marks.Sole()
+	case marks.Has(column.CommaMark):
+		inherited &^= column.PointMark
+	case marks.Has(column.PointMark):
+		inherited &^= column.CommaMark
+	}
+	doubt := own.Has(column.LoneComma) || (table | marks).Has(column.CommaMark) || s.Semicolons && !marks.Has(column.PointMark)
+	if !doubt {
+		inherited |= column.PointMark
+	}
+	return own.Sole().Or(inherited)
+}
+
+// tableConvention is Convention for a table's evidence taken as one file.
+func tableConvention(seen column.Traits) column.Traits {
+	return (&Survey{Columns: []Observation{{Seen: seen}}}).Convention(0, seen, 0)
+}
+
+// StoredReading returns how to convert values that were stored before c had its present type.
+func (r *Rules) StoredReading(c *column.Column) column.Reading {
+	return column.Reading{Type: c.Type, Convention: tableConvention(c.Seen), Spelling: r.Spelling(c)}
+}
+
+// Fits reports whether the rows that were stored with this survey can be converted to the settled columns,
+// giving exactly what reading the file again would. With exact set, no column may need converting.
+func (r *Rules) Fits(s *Survey, settled *View, exact bool) bool {
+	marks := s.Marks()
+	for i := range s.Columns {
+		o := &s.Columns[i]
+		if o.Absent || o.Kinds == 0 && !o.Lossy {
+			continue
+		}
+		c := &settled.Columns[settled.Index(column.Key(s.Names[i]))]
+		switch {
+		case o.Lossy || exact && o.Kinds != 1<<c.Type.Kind || c.Provisional && o.Seen.Has(column.Unexamined):
+			return false
+		case c.Type.Kind == column.String:
+			if o.Parsed&^(column.Integer|column.Big) != 0 {
+				return false
+			}
+		case o.Kinds&(1<<column.String) != 0 || o.Assumed&^r.Spelling(c).Forced.Or(s.Convention(i, c.Seen, marks)) != 0:
+			return false
+		}
+	}
+	return true
+}

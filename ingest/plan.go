@@ -1,0 +1,258 @@
+package ingest
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/build"
+	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/ingest/internal/shape"
+	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// issue is a schema's warning with the delivery that it is about.
+type issue struct {
+	schema.Issue
+	read *build.Read
+}
+
+// plan asks the planner until it needs nothing more that can be had without building, and returns the tasks still to run.
+// Once every delivery to load has been read, it also settles the columns.
+func (t *table) plan(ctx context.Context) ([]build.Task, error) {
+	const maxRounds = 16
+	d, req := t.draft, t.planRequest()
+	if d.Rounds > maxRounds {
+		return nil, errors.New("the source keeps changing while it is read")
+	}
+	for {
+		d.plan = partition.Make(&t.state, t.offered, req)
+		if wanted, count := t.toInspect(); len(wanted) > 0 {
+			if err := t.inspect(ctx, wanted, count); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if err := t.checkNewSource(); err != nil {
+			return nil, err
+		}
+		d.spec = build.Spec{Sequence: t.stored.Sequence + 1, Base: t.baseColumns(), Past: t.past()}
+		reads, complete := t.reads()
+		if !complete {
+			return t.tasks(nil), t.checkReshaping(nil)
+		}
+
+		outcome := t.builder.Rules.Settle(d.spec.Base, t.stored.Header, surveys(reads))
+		if len(outcome.Faults) > 0 {
+			if err := t.reject(ctx, reads, outcome.Faults); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		if outcome.Respell && !req.Reread && t.Rebuild == nil {
+			req.Reread = true
+			continue
+		}
+		if err := t.settle(reads, outcome); err != nil {
+			return nil, err
+		}
+		if t.stored.Exists() && !slices.Equal(d.fields, t.stored.Fields) && req.Rewrite == "" {
+			req.Rewrite = "the columns changed"
+			continue
+		}
+		if len(d.plan.Rejected) > 0 && !t.partial() {
+			return nil, nil // nothing will be committed
+		}
+		return t.tasks(schema.NewView(outcome.Columns)), nil
+	}
+}
+
+func (t *table) partial() bool { return t.CommitMode == "partial" || t.CommitMode == "" && t.Watching }
+
+// inputs yields the inputs of every task of the plan, in day order.
+func (d *draft) inputs(yield func(*partition.Input) bool) {
+	for _, step := range d.plan.Steps {
+		for _, task := range step.Tasks {
+			for i := range task.Inputs {
+				if !yield(&task.Inputs[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// toInspect lists what to read before planning again. A dry run builds nothing,
+// so it looks into the deliveries that would replace rows, to see whether they really would.
+func (t *table) toInspect() (wanted []partition.Delivery, count bool) {
+	d := t.draft
+	if len(d.plan.Inspect) > 0 || !t.DryRun {
+		return d.plan.Inspect, t.DryRun
+	}
+	loaded := map[partition.Day]bool{}
+	for _, step := range d.plan.Steps {
+		for _, change := range step.Changes {
+			loaded[change.Day] = change.Loaded && (change.Reason == partition.NewContent || change.Reason == partition.NewVersion)
+		}
+	}
+	for in := range d.inputs {
+		if _, opened := d.Opened[in.Name]; in.From == "" && !opened && loaded[in.Day] {
+			wanted = append(wanted, in.Delivery)
+		}
+	}
+	return wanted, true
+}
+
+// checkNewSource keeps two feeds of one name from overwriting each other's days. A source that
+// was only moved or copied shows it by having at least one of the loaded files.
+func (t *table) checkNewSource() error {
+	if t.sameSource() || t.Rebuild != nil {
+		return nil
+	}
+	if _, err := os.Stat(t.stored.Source); err != nil && !storage.IsS3(t.stored.Source) || len(t.config.Tables) > 0 {
+		return nil
+	}
+	for u := range t.state.Units {
+		if t.draft.Findings[u.Name].Hash == u.Hash {
+			return nil
+		}
+	}
+	for _, step := range t.draft.plan.Steps {
+		for _, change := range step.Changes {
+			if change.Loaded && (change.Reason == partition.NewContent || change.Reason == partition.NewVersion) {
+				return config.Errorf("the table is fed from %s, and %s would replace its day %s with a file of another source. "+
+					"Use another output, or `rebuild --day %[3]s` if that is meant", t.stored.Source, t.Source, change.Day)
+			}
+		}
+	}
+	return nil
+}
+
+// baseColumns returns the columns that new rows have to agree with.
+// If a changed definition has every row read again, the types start afresh.
+func (t *table) baseColumns() []column.Column {
+	before := t.storedDefinition()
+	afresh := t.Rebuild == nil && t.knowsDefinition() && recipe(&before) != recipe(&t.Definition) &&
+		!slices.ContainsFunc(t.draft.plan.Steps, func(s partition.Step) bool { return len(s.Kept) > 0 })
+	for in := range t.draft.inputs {
+		afresh = afresh && in.From == ""
+	}
+	if afresh {
+		return nil
+	}
+	return t.builder.Rules.Base(t.stored.Columns)
+}
+
+// reads returns what is known of the deliveries that the plan loads, and whether that is all of them.
+func (t *table) reads() (reads []*build.Read, complete bool) {
+	for in := range t.draft.inputs {
+		if in.From != "" {
+			continue
+		}
+		read := t.draft.read(in)
+		if read == nil {
+			return nil, false
+		}
+		reads = append(reads, read)
+	}
+	return reads, true
+}
+
+// read returns the last successful reading of an input as it is now, or nil.
+func (d *draft) read(in *partition.Input) *build.Read {
+	if r := d.Reads[in.Name]; r != nil && r.Survey != nil && r.Unit.Fingerprint == in.Fingerprint && r.Unit.Day == in.Day && r.Unit.Lookups == in.Lookups {
+		return r
+	}
+	return nil
+}
+
+func surveys(reads []*build.Read) []*schema.Survey {
+	all := make([]*schema.Survey, len(reads))
+	for i, read := range reads {
+		all[i] = read.Survey
+	}
+	return all
+}
+
+// reject records the schema's faults, for the planner to leave those files out.
+func (t *table) reject(ctx context.Context, reads []*build.Read, faults []schema.Issue) error {
+	texts := t.describe(ctx, attach(reads, faults))
+	for i, fault := range slices.Backward(faults) { // a file's first fault is the one that stays
+		finding := reads[fault.File].Finding
+		finding.Fault = texts[i]
+		t.draft.Findings[reads[fault.File].Unit.Name] = finding
+	}
+	return context.Cause(ctx)
+}
+
+func attach(reads []*build.Read, issues []schema.Issue) (attached []issue) {
+	for _, i := range issues {
+		attached = append(attached, issue{i, reads[i.File]})
+	}
+	return attached
+}
+
+// describe words issues, each with the line and value that it is about.
+func (t *table) describe(ctx context.Context, issues []issue) []string {
+	texts := make([]string, len(issues))
+	var readers errgroup.Group
+	readers.SetLimit(t.builder.Overlap())
+	for i, issue := range issues {
+		readers.Go(func() error {
+			texts[i] = t.builder.Describe(ctx, &issue.read.Unit.Delivery, issue.read.Survey, issue.Issue)
+			return nil
+		})
+	}
+	_ = readers.Wait() // none fails
+	return texts
+}
+
+// settle makes the outcome the draft's schema, and checks the definition against it.
+func (t *table) settle(reads []*build.Read, outcome *schema.Outcome) error {
+	d := t.draft
+	d.spec.Settled, d.issues = outcome.Columns, attach(reads, outcome.Warnings)
+	if len(outcome.Columns) == 0 { // nothing has been delivered yet
+		d.fields = t.builder.Fields(nil)
+		return nil
+	}
+	program, err := t.builder.Shape.Bind(outcome.Columns)
+	if err != nil {
+		return err
+	}
+	if name := t.MarkColumn(); name != "" && schema.NewView(outcome.Columns).Index(column.Key(name)) < 0 {
+		return &config.Error{Key: "detect_changes", Err: fmt.Errorf("the source has no column %q", name)}
+	}
+	d.fields = t.builder.Fields(program)
+	return t.checkReshaping(program)
+}
+
+// checkReshaping refuses a change of shaping that the stored rows of days without a source cannot follow.
+// Before the columns are settled, it goes by the stored ones, so that a doomed run ends early and a plan shows it.
+func (t *table) checkReshaping(program *shape.Program) error {
+	var days []partition.Day
+	for in := range t.draft.inputs {
+		if in.Reshape && in.Rows+int64(len(t.draft.spec.Past.Where)) > 0 {
+			days = append(days, in.Day)
+		}
+	}
+	if len(days) == 0 {
+		return nil
+	}
+	if program == nil {
+		if program, _ = t.builder.Shape.Bind(t.draft.spec.Base); program == nil {
+			return nil // it may need a column that is only now arriving
+		}
+	}
+	if _, err := program.Restate(t.draft.spec.Past); err != nil {
+		return fmt.Errorf("the shaping has changed, but the source no longer has the loaded text of %s, and the stored rows will not do: %w. "+
+			"Put the files back, undo the change, or use --allow-drop to make do with what is stored", spellDays(slices.Compact(days)), err)
+	}
+	return nil
+}

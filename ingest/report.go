@@ -1,0 +1,180 @@
+package ingest
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Status is how a run ended, in the words of Power BI's enhanced refresh.
+type Status string
+
+// The statuses.
+const (
+	Completed Status = "Completed"
+	Failed    Status = "Failed"
+	Cancelled Status = "Cancelled"
+	Disabled  Status = "Disabled" // every table of the run has enabled = false
+	Unknown   Status = "Unknown"  // still running
+)
+
+// Report is the outcome of a run. Its lists are never nil.
+type Report struct {
+	RequestID string         `json:"requestId"`
+	Command   string         `json:"command"`
+	Status    Status         `json:"status"`
+	StartTime time.Time      `json:"startTime"`
+	EndTime   *time.Time     `json:"endTime"`
+	Attempts  int            `json:"attempts"`
+	Error     *string        `json:"error"`
+	Tables    []*TableReport `json:"tables"`
+	Ignored   []Ignored      `json:"ignored"`
+	Warnings  []string       `json:"warnings"`
+
+	// Due is when the first file that was too young or busy is worth another look. It is zero if there is none.
+	Due time.Time `json:"-"`
+	// Idle is set if a watching run changed nothing, and found nothing wrong that the one before had not.
+	Idle bool `json:"-"`
+}
+
+// NewReport returns the report of a run that has just started.
+func NewReport(id, command string, start time.Time) *Report {
+	return &Report{
+		RequestID: id, Command: command, Status: Unknown, StartTime: start.UTC(), Attempts: 1,
+		Tables: []*TableReport{}, Ignored: []Ignored{}, Warnings: []string{},
+	}
+}
+
+// End gives the report its end time and a status, which is Failed if err is not nil.
+func (r *Report) End(end time.Time, err error) {
+	r.EndTime, r.Status = new(end.UTC()), Completed
+	if err != nil {
+		r.Status, r.Error = Failed, new(err.Error())
+	}
+}
+
+func (r *Report) dueBy(due time.Time) {
+	if !due.IsZero() && (r.Due.IsZero() || due.Before(r.Due)) {
+		r.Due = due
+	}
+}
+
+// Ignored is a file in a source that is no table's delivery.
+type Ignored struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+	// Unmatched marks a dated CSV file that fits no table.
+	Unmatched bool `json:"unmatched,omitempty"`
+}
+
+// TableReport is the outcome for one table.
+type TableReport struct {
+	Name   string  `json:"name"`
+	Status Status  `json:"status"`
+	Error  *string `json:"error"`
+	Rows   int64   `json:"rows"`
+	// FilesRead counts the source files that were opened, and BytesRead adds up their sizes.
+	FilesRead int   `json:"filesRead"`
+	BytesRead int64 `json:"bytesRead"`
+	// Partitions lists those that hold data, or have just lost it.
+	Partitions []PartitionReport `json:"partitions"`
+
+	Held       []partition.Notice `json:"held"`
+	Pending    []partition.Notice `json:"pending"`
+	Rejected   []partition.Notice `json:"rejected"`
+	Gone       []partition.Notice `json:"gone"`
+	Superseded []partition.Notice `json:"superseded"`
+	Warnings   []string           `json:"warnings"`
+	// Stale is set if the newest day is older than stale_after.
+	Stale bool `json:"stale,omitempty"`
+
+	// Calendar is filled in by [Job.Status], and Differences by [Job.Verify].
+	*Calendar
+	Differences []Difference `json:"differences,omitzero"`
+}
+
+func newTableReport(name string) *TableReport {
+	none := []partition.Notice{}
+	return &TableReport{
+		Name: name, Status: Completed, Partitions: []PartitionReport{},
+		Held: none, Pending: none, Rejected: none, Gone: none, Superseded: none, Warnings: []string{},
+	}
+}
+
+func (t *TableReport) warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); !slices.Contains(t.Warnings, warning) {
+		t.Warnings = append(t.Warnings, warning)
+	}
+}
+
+// Changed reports whether any partition's files changed.
+func (t *TableReport) Changed() bool {
+	return slices.ContainsFunc(t.Partitions, func(p PartitionReport) bool { return p.Action != partition.Unchanged })
+}
+
+// PartitionReport is the outcome for one partition.
+type PartitionReport struct {
+	Name       string           `json:"name"`
+	RangeStart partition.Day    `json:"rangeStart"`
+	RangeEnd   partition.Day    `json:"rangeEnd"`
+	Window     string           `json:"window"` // "archive" or "refresh"
+	Action     partition.Action `json:"action"`
+	Reason     string           `json:"reason"`
+	// Rows, in a plan, counts only the rows that are stored already and stay.
+	Rows int64 `json:"rows"`
+}
+
+func describePartition(p partition.Partition, layout partition.Layout) PartitionReport {
+	report := PartitionReport{Name: p.String(), RangeStart: p.Start, RangeEnd: p.End(), Window: "archive", Action: partition.Unchanged}
+	if layout.InWindow(p) {
+		report.Window = "refresh"
+	}
+	return report
+}
+
+// Loose lists what --strict objects to: anything held, stale or unmatched.
+func (r *Report) Loose() (ends []string) {
+	for _, t := range r.Tables {
+		if len(t.Held) > 0 {
+			ends = append(ends, fmt.Sprintf("%s has %d held", t.Name, len(t.Held)))
+		}
+		if t.Stale {
+			ends = append(ends, t.Name+" is stale")
+		}
+	}
+	if i := slices.IndexFunc(r.Ignored, func(i Ignored) bool { return i.Unmatched }); i >= 0 {
+		ends = append(ends, r.Ignored[i].File+" matches no table")
+	}
+	return ends
+}
+
+// FaultyError lists the files that a table could not load.
+type FaultyError struct {
+	Files []partition.Notice
+	// Partial is set if the table's other files were committed.
+	Partial bool
+}
+
+func (e *FaultyError) Error() string {
+	var text strings.Builder
+	switch files := count(len(e.Files), "faulty file"); {
+	case e.Partial:
+		fmt.Fprintf(&text, "%s left out; the rest is loaded:", files)
+	default:
+		fmt.Fprintf(&text, `%s, so nothing was changed (commit_mode = "partial" loads the rest):`, files)
+	}
+	for _, n := range e.Files {
+		fmt.Fprintf(&text, "\n  %s: %s", n.File, n.Reason)
+	}
+	return text.String()
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

@@ -1,0 +1,143 @@
+// Package serve offers a job over HTTP: refreshes shaped like Power BI's enhanced refresh,
+// Prometheus metrics, and a status page. A request never names a path.
+//
+// It imports ingest, config and partition.
+package serve
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/json"
+	"errors"
+	"net"
+	"net/http"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Server is the HTTP face of one job.
+type Server struct {
+	// Finished, if set, is told the report of each run that a request started.
+	Finished func(*ingest.Report)
+
+	job     *ingest.Job
+	base    ingest.Request
+	token   [sha256.Size]byte
+	routes  *http.ServeMux
+	metrics *metrics
+
+	mu      sync.Mutex
+	runs    []*refresh // oldest first: all that are running, and the last few that have ended
+	running sync.WaitGroup
+}
+
+// New returns a server that admits only requests with the token, which must not be empty.
+// Every run starts from base, whose Tables are the only ones that a request can reach.
+func New(job *ingest.Job, base ingest.Request, token string) (*Server, error) {
+	if token == "" {
+		return nil, config.Errorf("the API needs a token")
+	}
+	s := &Server{job: job, base: base, token: sha256.Sum256([]byte(token)), routes: http.NewServeMux()}
+	s.metrics = newMetrics(s)
+	s.routes.HandleFunc("POST /refreshes", s.start)
+	s.routes.HandleFunc("GET /refreshes", s.list)
+	s.routes.HandleFunc("GET /refreshes/{id}", s.poll)
+	s.routes.HandleFunc("DELETE /refreshes/{id}", s.cancel)
+	s.routes.HandleFunc("GET /tables", s.tables)
+	s.routes.HandleFunc("GET /tables/{table}/days/{day}", s.day)
+	s.routes.Handle("GET /metrics", s.metrics.handler)
+	s.routes.HandleFunc("GET /{$}", page)
+	return s, job.Config().Validate()
+}
+
+// Serve answers on the listener until ctx ends. It then cancels the runs that it started, and waits for them.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{Handler: s, ReadTimeout: 10 * time.Second, WriteTimeout: time.Minute, IdleTimeout: time.Minute, MaxHeaderBytes: 16 << 10}
+	stop := context.AfterFunc(ctx, func() { server.Close() })
+	defer stop()
+	err := server.Serve(listener)
+	s.mu.Lock()
+	for _, r := range s.runs {
+		r.cancel()
+	}
+	s.mu.Unlock()
+	if s.running.Wait(); errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+// ServeHTTP implements [http.Handler].
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("Cache-Control", "no-store")
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	switch {
+	case r.URL.Path == "/healthz":
+		reply(w, http.StatusOK, map[string]string{"status": "ok"})
+	case s.admits(r):
+		s.routes.ServeHTTP(w, r)
+	default:
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		refuse(w, http.StatusUnauthorized, "send the token as \"Authorization: Bearer TOKEN\", or open the page as /?token=TOKEN")
+	}
+}
+
+// admits takes the token from the address only for the page, since a browser cannot add a header to a link.
+func (s *Server) admits(r *http.Request) bool {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		if token = ""; r.URL.Path == "/" {
+			token = r.URL.Query().Get("token")
+		}
+	}
+	given := sha256.Sum256([]byte(token))
+	return subtle.ConstantTimeCompare(given[:], s.token[:]) == 1
+}
+
+func reply(w http.ResponseWriter, status int, body any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(body) // the client has gone
+}
+
+func refuse(w http.ResponseWriter, status int, message string) {
+	reply(w, status, map[string]any{"error": map[string]string{"code": strings.ReplaceAll(http.StatusText(status), " ", ""), "message": message}})
+}
+
+func fail(w http.ResponseWriter, err error) {
+	if mistake := (*config.Error)(nil); errors.As(err, &mistake) {
+		refuse(w, http.StatusBadRequest, err.Error())
+	} else {
+		refuse(w, http.StatusInternalServerError, err.Error())
+	}
+}
+
+// tables answers with the report of `dayfold status`, which carries any table's error itself.
+func (s *Server) tables(w http.ResponseWriter, r *http.Request) {
+	report, _ := s.job.Status(r.Context(), s.base)
+	reply(w, http.StatusOK, report)
+}
+
+func (s *Server) day(w http.ResponseWriter, r *http.Request) {
+	day, err := partition.ParseDay(r.PathValue("day"))
+	if err != nil {
+		refuse(w, http.StatusBadRequest, err.Error())
+		return
+	}
+	if err := s.checkTables(r.Context(), []string{r.PathValue("table")}); err != nil {
+		fail(w, err)
+		return
+	}
+	versions, err := s.job.DayVersions(r.Context(), r.PathValue("table"), day)
+	if err != nil {
+		fail(w, err)
+		return
+	}
+	reply(w, http.StatusOK, map[string]any{"value": versions})
+}
