@@ -20,7 +20,9 @@ type load struct {
 }
 
 func loads() []load {
-	medium := func(name string, s shape) input { return input{name: name, shape: s, files: 40, fileBytes: 5 * mebibyte} }
+	medium := func(name string, s shape) input {
+		return input{name: name, shape: s, files: 40, fileBytes: 5 * mebibyte}
+	}
 	crlf, gz, zst := medium("crlf", mixed), medium("gzip", mixed), medium("zstd", mixed)
 	crlf.lineEnd, gz.suffix, zst.suffix = "\r\n", ".gz", ".zst"
 	return []load{

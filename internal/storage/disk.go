@@ -41,10 +41,13 @@ func (d *Disk) Open(_ context.Context, object Object, offset, length int64) (io.
 		}
 		return nil, err
 	}
+	content := io.ReaderAt(f)
 	if length < 0 {
 		length = 1<<63 - 1 - offset
+	} else if length > cachedBytes {
+		content = uncached(f)
 	}
-	r := &diskReader{io.NewSectionReader(f, offset, length), f, object.Version}
+	r := &diskReader{io.NewSectionReader(content, offset, length), f, object.Version}
 	if err = r.check(); err == nil && r.version != "" && openForWriting(f) {
 		err = ErrBusy
 	}
@@ -82,51 +85,6 @@ func (r *diskReader) check() error {
 		return ErrChanged
 	}
 	return err
-}
-
-// Create implements [Store].
-func (d *Disk) Create(_ context.Context, key string) (Writer, error) { return d.create(d.path(key)) }
-
-func (d *Disk) create(path string) (*diskWriter, error) {
-	if err := d.makeFolder(filepath.Dir(path)); err != nil {
-		return nil, err
-	}
-	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
-	if err != nil {
-		return nil, err
-	}
-	return &diskWriter{disk: d, file: f}, nil
-}
-
-type diskWriter struct {
-	disk             *Disk
-	file             *os.File
-	written, flushed int64
-}
-
-// Write starts the write-back as it goes, so that little is left for Finish to wait for.
-func (w *diskWriter) Write(p []byte) (int, error) {
-	const flushBytes = 2 << 20
-	n, err := w.file.Write(p)
-	if w.written += int64(n); w.written-w.flushed >= flushBytes {
-		startWriteback(w.file, w.flushed, w.written-w.flushed)
-		w.flushed = w.written
-	}
-	return n, err
-}
-
-func (w *diskWriter) Finish() error {
-	if err := errors.Join(w.file.Sync(), w.file.Close()); err != nil {
-		w.Abort()
-		return err
-	}
-	w.disk.synced(w.file.Name())
-	return nil
-}
-
-func (w *diskWriter) Abort() {
-	w.file.Close()
-	os.Remove(w.file.Name())
 }
 
 // write stores r at a path that does not exist yet.

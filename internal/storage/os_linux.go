@@ -1,9 +1,11 @@
 package storage
 
 import (
+	"io"
 	"io/fs"
 	"os"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -42,6 +44,29 @@ func openForWriting(f *os.File) bool {
 	return false
 }
 
-func startWriteback(f *os.File, offset, length int64) {
-	_ = unix.SyncFileRange(int(f.Fd()), offset, length, unix.SYNC_FILE_RANGE_WRITE) // a hint: Sync reports any fault
+// setDirect makes writes bypass the page cache, or stop doing so, if the file system can.
+func setDirect(f *os.File, on bool) {
+	flags := 0
+	if on {
+		flags = unix.O_DIRECT
+	}
+	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETFL, flags)
+}
+
+// uncached reads from the page cache what is there, but adds nothing to it.
+func uncached(f *os.File) io.ReaderAt { return uncachedFile{f} }
+
+type uncachedFile struct{ *os.File }
+
+func (f uncachedFile) ReadAt(p []byte, offset int64) (int, error) {
+	const dontCache = 0x80 // RWF_DONTCACHE, since Linux 6.14
+	n, _ := unix.Preadv2(int(f.Fd()), [][]byte{p}, offset, dontCache)
+	n = max(n, 0)
+	rest, err := f.File.ReadAt(p[n:], offset+int64(n)) // whatever that did not do, and any error
+	return n + rest, err
+}
+
+// aligned returns the part of buffer that starts on a page, as direct writes need.
+func aligned(buffer []byte) []byte {
+	return buffer[-uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))%pageBytes:]
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/internal/snappy"
 )
 
 // pageBytes keeps a page in the processor's cache from encoding to compression.
@@ -31,12 +32,16 @@ type chunk struct {
 	levels              []byte
 	plain               []byte
 
+	choices  [2]snappy.Choice // for values and for dictionaries; they outlast a row group
 	pages    []byte
 	expanded int                    // the size of pages without compression
 	copied   *format.ColumnMetaData // set if pages were taken whole from a stored chunk
 }
 
 func (c *chunk) reset(field column.Field, p *pager) {
+	if field != c.field {
+		clear(c.choices[:])
+	}
 	c.pager, c.field, c.rows, c.nulls, c.pageRows, c.pageNulls, c.expanded, c.copied = p, field, 0, 0, 0, 0, 0, nil
 	c.indexes, c.levels, c.plain, c.pages = c.indexes[:0], c.levels[:0], c.plain[:0], c.pages[:0]
 	c.indexed = field.Type.Kind == column.String || field.Type.Kind != column.Bool && !field.Type.InBytes()
@@ -180,7 +185,18 @@ func (c *chunk) addDataPage(encoding format.Encoding, values []byte) {
 }
 
 func (c *chunk) addPage(header *format.PageHeader, page []byte) {
-	compressed := c.pager.compress(page)
+	content, choice := snappy.Other, &c.choices[0]
+	if header.Type == format.DictionaryPage {
+		choice = &c.choices[1]
+	}
+	switch kind := physical(c.field.Type); {
+	case header.DataPageHeader.V.Encoding == format.RLEDictionary:
+	case kind == format.ByteArray:
+		content = snappy.Text
+	case kind == format.Int64 || kind == format.Double:
+		content = snappy.Numbers
+	}
+	compressed := c.pager.compress(page, content, choice)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(compressed))
 	encoded := c.pager.encodeHeader(header)
 	c.pages = append(append(c.pages, encoded...), compressed...)

@@ -2,12 +2,12 @@ package datafile
 
 import (
 	"bytes"
-	"slices"
 
 	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/s2"
 	"github.com/klauspost/compress/zstd"
 	"github.com/parquet-go/parquet-go/format"
+
+	"github.com/dayfold/dayfold/internal/snappy"
 )
 
 // Codec is a way to compress pages.
@@ -20,15 +20,16 @@ var Codecs = map[string]Codec{"": format.Snappy, "snappy": format.Snappy, "zstd"
 type compressor struct {
 	codec  Codec
 	buffer []byte
+	snappy snappy.Encoder
 	zstd   *zstd.Encoder
 	gzip   *gzip.Writer
 }
 
 // compress returns the compressed page, which is valid until the next call.
-func (c *compressor) compress(page []byte) []byte {
+func (c *compressor) compress(page []byte, content snappy.Content, choice *snappy.Choice) []byte {
 	switch c.codec {
 	case format.Snappy:
-		c.buffer = s2.EncodeSnappy(slices.Grow(c.buffer[:0], s2.MaxEncodedLen(len(page))), page)
+		c.buffer = c.snappy.Encode(c.buffer, page, content, choice)
 	case format.Zstd:
 		if c.zstd == nil {
 			c.zstd = must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),

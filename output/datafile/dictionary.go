@@ -154,6 +154,6 @@ func (d *dictionary) pays(values, expected int) bool {
 	if values < min(sample, expected) || d.len() <= 1 {
 		return true
 	}
-	pool := float64(max(expected, values)) / 2
+	pool := 0.6 * float64(max(expected, values))
 	return float64(d.len()) <= -pool*math.Expm1(-float64(values)/pool)
 }

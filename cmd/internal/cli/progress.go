@@ -27,6 +27,7 @@ func (p *progress) observer() ingest.Observer {
 		p.stop()
 		say(p.out, "%s", message)
 	}}
+	observer.Building = func(string, int64) { collectEagerly() }
 	if f, ok := p.out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		observer.Building, observer.Built = p.start, p.add
 	}
@@ -34,6 +35,7 @@ func (p *progress) observer() ingest.Observer {
 }
 
 func (p *progress) start(table string, bytes int64) {
+	collectEagerly()
 	p.stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -14,7 +14,9 @@ import (
 
 const (
 	// spanBytes is the most text that goes into one row group.
-	spanBytes = 8 << 20
+	spanBytes = 16 << 20
+	// sharedBytes is the most that small days put into one, since a change to any of them has it encoded again.
+	sharedBytes = 8 << 20
 	// largeBytes of text make a row group worth keeping apart, so that later runs can copy it whole.
 	largeBytes = 2 << 20
 )
@@ -61,7 +63,7 @@ func (r *Round) divide(ctx context.Context, task *Task) (jobs []*job, err error)
 		switch {
 		case next.weight >= largeBytes && (whole || !sources[0].input.stored()):
 			jobs, shared = append(jobs, next), nil
-		case shared == nil || shared.weight+next.weight > spanBytes:
+		case shared == nil || shared.weight+next.weight > sharedBytes:
 			jobs, shared = append(jobs, next), next
 		default:
 			shared.sources, shared.weight, shared.whole = append(shared.sources, next.sources...), shared.weight+next.weight, false

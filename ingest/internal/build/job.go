@@ -9,6 +9,7 @@ import (
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/naming"
 	"github.com/dayfold/dayfold/output/datafile"
 	"github.com/dayfold/dayfold/partition"
 )
@@ -78,15 +79,18 @@ func (j *job) read(ctx context.Context, s source, text *csvread.Text, err error)
 	}
 	defer text.Close()
 	file, faulty := csvread.NewFile(text, &j.options), new(atomic.Bool)
-	limit := spanBytes + csvread.MinBuffer
+	size, limit := int(min(j.weight, spanBytes))+csvread.MinBuffer, spanBytes+csvread.MinBuffer
+	if naming.Compression(s.input.Name) != "" && j.used == 0 {
+		size = limit // its weight is only a guess
+	}
 	if pieces := int(s.weight/spanBytes) + 1; pieces > 1 {
 		limit = int(s.weight)/pieces + csvread.MinBuffer
 	}
 	for done := false; !done; {
-		if j.used+csvread.MinBuffer > spanBytes+csvread.MinBuffer/2 {
+		if j.worker != nil && len(j.worker.text)-j.used < csvread.MinBuffer {
 			j.dispatch(ctx)
 		}
-		buffer := j.hire().buffer()[j.used:]
+		buffer := j.hire().buffer(size)[j.used:]
 		p := &part{source: s, faulty: faulty}
 		var used int
 		if p.piece, used, p.err = file.Next(buffer[:min(len(buffer), limit)]); p.err == nil {

@@ -30,9 +30,13 @@ type worker struct {
 	stale bool // the guess has changed under rows that are already encoded
 }
 
-func (w *worker) buffer() []byte {
-	if w.text == nil {
-		w.text = make([]byte, spanBytes+csvread.MinBuffer)
+// buffer returns the memory for a span of the given size. It grows in few steps, since each leaves garbage.
+func (w *worker) buffer(size int) []byte {
+	if len(w.text) < size {
+		if size > largeBytes {
+			size = spanBytes + csvread.MinBuffer
+		}
+		w.text = make([]byte, max(size, largeBytes))
 	}
 	return w.text
 }

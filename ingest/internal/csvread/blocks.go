@@ -13,7 +13,7 @@ import (
 )
 
 // blockBytes keeps a block, its index and its vectors in the processor's cache.
-const blockBytes = 128 << 10
+const blockBytes = 32 << 10
 
 // BadRow is a row that was taken out of its block.
 type BadRow struct {
@@ -121,16 +121,25 @@ func checkEncoding(text []byte, line int, decoded bool) error {
 
 // findRegularRows is the fast path, for a block in which every row has the header's width and a value.
 func (b *Blocks) findRegularRows() bool {
-	layout, ends := b.piece.Layout, b.index.Ends
-	width := layout.width
-	if b.index.Stray || len(ends)-1 != b.index.Rows*width || width > len(layout.Names)+1 {
+	layout, text, ends := b.piece.Layout, b.text, b.index.Ends
+	width, syntax, padded := layout.width, layout.syntax, layout.width > len(layout.Names)
+	if b.index.Stray || len(ends)-1 != b.index.Rows*width {
 		return false
 	}
 	b.rows = slices.Grow(b.rows[:0], b.index.Rows)
 	for at := 0; at+width < len(ends); at += width {
-		row := rawRow{b.text, ends[at : at+width+1], layout.syntax}
-		if !isLineEnd(b.text[ends[at+width]]) || row.blank() || width > len(layout.Names) && len(row.field(width-1)) > 0 {
+		if !isLineEnd(text[ends[at+width]]) {
 			return false
+		}
+		// Nearly every row shows in its first two bytes that it is not blank.
+		first := text[ends[at]+1]
+		if first == syntax.Quote {
+			first = text[ends[at]+2]
+		}
+		if first <= ' ' || first == syntax.Separator || first == syntax.Quote || padded {
+			if row := (rawRow{text, ends[at : at+width+1], syntax}); row.blank() || padded && len(row.field(width-1)) > 0 {
+				return false
+			}
 		}
 		b.rows = append(b.rows, uint32(at))
 	}

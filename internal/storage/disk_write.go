@@ -1,0 +1,95 @@
+package storage
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"syscall"
+)
+
+// A file has to reach the disk before it counts, so the page cache only adds a copy, and pushes out the sources
+// that are still to be read. Past its first cachedBytes, a file is written around the cache where the system can.
+const (
+	cachedBytes = 1 << 20
+	directBytes = 2 << 20
+	pageBytes   = 4096
+)
+
+var directBuffers = sync.Pool{New: func() any { return new([directBytes + pageBytes]byte) }}
+
+// Create implements [Store].
+func (d *Disk) Create(_ context.Context, key string) (Writer, error) { return d.create(d.path(key)) }
+
+func (d *Disk) create(path string) (*diskWriter, error) {
+	if err := d.makeFolder(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, fileMode)
+	if err != nil {
+		return nil, err
+	}
+	return &diskWriter{disk: d, file: f}, nil
+}
+
+type diskWriter struct {
+	disk    *Disk
+	file    *os.File
+	cached  int
+	memory  *[directBytes + pageBytes]byte // nil until cachedBytes are written
+	pending []byte
+}
+
+func (w *diskWriter) Write(p []byte) (int, error) {
+	n := min(len(p), cachedBytes-w.cached)
+	if n > 0 {
+		if _, err := w.file.Write(p[:n]); err != nil {
+			return 0, err
+		}
+		w.cached += n
+	}
+	for n < len(p) {
+		if w.memory == nil {
+			w.memory, _ = directBuffers.Get().(*[directBytes + pageBytes]byte)
+			w.pending = aligned(w.memory[:])[:0:directBytes]
+			setDirect(w.file, true)
+		}
+		taken := min(len(p)-n, directBytes-len(w.pending))
+		if w.pending, n = append(w.pending, p[n:n+taken]...), n+taken; len(w.pending) == directBytes {
+			if err := w.flush(); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return n, nil
+}
+
+// flush goes back to the cache for what cannot be written directly, such as the end of the file.
+func (w *diskWriter) flush() error {
+	n, err := w.file.Write(w.pending[:len(w.pending)&^(pageBytes-1)])
+	if n < len(w.pending) && (err == nil || errors.Is(err, syscall.EINVAL)) {
+		setDirect(w.file, false)
+		_, err = w.file.Write(w.pending[n:])
+	}
+	w.pending = w.pending[:0]
+	return err
+}
+
+func (w *diskWriter) Finish() (err error) {
+	if w.memory != nil {
+		err = w.flush()
+		directBuffers.Put(w.memory)
+	}
+	if err := errors.Join(err, w.file.Sync(), w.file.Close()); err != nil {
+		w.Abort()
+		return err
+	}
+	w.disk.synced(w.file.Name())
+	return nil
+}
+
+func (w *diskWriter) Abort() {
+	w.file.Close()
+	os.Remove(w.file.Name())
+}
