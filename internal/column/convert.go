@@ -27,7 +27,7 @@ func (r Reading) Convert(src *Vector) (*Vector, error) {
 		return text, nil
 	}
 	dst = new(Vector)
-	if _, misfits := r.Parse(dst, text); len(misfits) > 0 {
+	if _, misfits := r.Parse(dst, text.Cells()); len(misfits) > 0 {
 		return nil, fmt.Errorf("the stored value %q is not a %s", text.Bytes[misfits[0]], r.Type)
 	}
 	return dst, nil

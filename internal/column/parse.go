@@ -1,13 +1,41 @@
 package column
 
-import "slices"
+import (
+	"slices"
 
-// Parse fills dst with the values of the string vector text. It returns their traits, and the indexes into
-// text.Bytes of the misfits: values that the reading cannot hold or decide. Misfits and markers become nulls.
-func (r *Reading) Parse(dst, text *Vector) (seen Traits, misfits []int) {
+	"github.com/dayfold/dayfold/internal/scan"
+)
+
+// Cells is a run of one column's values as they stand in a text. Nulls have no span.
+type Cells struct {
+	// Text must go on for Slack bytes after the last span, so that whole words can be loaded.
+	Text  []byte
+	Spans []scan.Span
+	Valid []byte
+}
+
+// Slack is how far the parsers may look past the end of a cell.
+const Slack = 16
+
+// At returns the i-th value that is not null.
+func (c *Cells) At(i int) []byte { return c.Text[c.Spans[i].Start:c.Spans[i].End] }
+
+// Cells copies a string vector of less than 4 GiB.
+func (v *Vector) Cells() *Cells {
+	c := &Cells{Valid: v.Valid, Spans: make([]scan.Span, len(v.Bytes))}
+	for i, value := range v.Bytes {
+		c.Spans[i], c.Text = scan.Span{Start: uint32(len(c.Text)), End: uint32(len(c.Text) + len(value))}, append(c.Text, value...)
+	}
+	c.Text = append(c.Text, make([]byte, Slack)...)
+	return c
+}
+
+// Parse fills dst with the values of cells. It returns their traits, and the indexes among the spans
+// of the misfits: values that the reading cannot hold or decide. Misfits and markers become nulls.
+func (r *Reading) Parse(dst *Vector, text *Cells) (seen Traits, misfits []int) {
 	dst.Reset(r.Type)
 	dst.Valid = append(dst.Valid, text.Valid...)
-	cells := text.Bytes
+	cells := text.Spans
 	if !r.Type.InBytes() {
 		dst.Words = resize(dst.Words, len(cells))
 	}
@@ -18,14 +46,14 @@ func (r *Reading) Parse(dst, text *Vector) (seen Traits, misfits []int) {
 	)
 	for at := 0; at < len(cells); at++ {
 		if quick != nil {
-			n, traits := quick(dst.Words[at-len(nulls):], cells[at:], r)
+			n, traits := quick(dst.Words[at-len(nulls):], text.Text, cells[at:], r)
 			if at, seen = at+n, seen|traits; at == len(cells) {
 				break
 			}
 		}
-		v.read(cells[at], r)
+		v.read(text.At(at), r)
 		seen |= v.traits
-		if v.traits != Marker && r.store(dst, at-len(nulls), &v, cells[at]) {
+		if v.traits != Marker && r.store(dst, at-len(nulls), &v, text.At(at)) {
 			continue
 		}
 		if nulls = append(nulls, at); v.traits != Marker {
@@ -35,7 +63,7 @@ func (r *Reading) Parse(dst, text *Vector) (seen Traits, misfits []int) {
 	if !r.Type.InBytes() {
 		dst.Words = dst.Words[:len(cells)-len(nulls)]
 	}
-	for _, row := range text.Rows(nulls) {
+	for _, row := range Rows(text.Valid, nulls) {
 		dst.Valid[row] = 0
 	}
 	return seen, misfits
@@ -59,7 +87,7 @@ func (r *Reading) store(dst *Vector, at int, v *value, cell []byte) (ok bool) {
 
 // A quickParser reads cells in the commonest spelling of a type, and stops at the first that is written any other way.
 // Whatever it takes, it must read exactly as [value] does.
-type quickParser func(dst []int64, cells [][]byte, r *Reading) (n int, seen Traits)
+type quickParser func(dst []int64, text []byte, cells []scan.Span, r *Reading) (n int, seen Traits)
 
 func (r *Reading) quickParser() quickParser {
 	switch r.Type.Kind {

@@ -4,17 +4,17 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 )
 
-// texts returns a string vector. With room, the quick parsers may run; without, only the careful one does for numbers.
-func texts(room int, values ...string) *Vector {
+func texts(values ...string) *Vector {
 	v := new(Vector)
 	for _, s := range values {
-		v.AppendBytes([]byte(s + strings.Repeat("7", room))[: len(s) : len(s)+room])
+		v.AppendBytes([]byte(s))
 	}
 	return v
 }
@@ -39,7 +39,7 @@ func TestNaturalType(t *testing.T) {
 		"2024-01-31|1/21/2020 10pm": "timestamp", "2024-01-31T10:00:00+02:00": "timestamptz",
 		"2024-01-31T10:00:00Z|2024-01-31T10:00:00": "string", "2024-01-31 10:00:00.1234567": "string",
 	} {
-		seen, _ := Spelling{}.Survey(texts(0, strings.Split(values, "|")...), true)
+		seen, _ := Spelling{}.Survey(texts(strings.Split(values, "|")...), true)
 		if got := (Type{Kind: seen.Natural()}).String(); got != want {
 			t.Errorf("%s: got %s, want %s", values, got, want)
 		}
@@ -82,11 +82,11 @@ func TestReadings(t *testing.T) {
 		{"decimal(4,2)", 0, true, "0.125", misfit},
 		{"decimal(4,2)", 0, true, "1.5e1", "15.00"},
 	} {
-		for _, room := range []int{0, 16} {
+		for _, copies := range []int{1, 9} {
 			r := Reading{Type: mustType(t, c.typ), Convention: c.convention, Spelling: Spelling{Declared: c.declared}}
 			var dst Vector
 			got := misfit
-			if _, misfits := r.Parse(&dst, texts(room, c.text)); len(misfits) == 0 {
+			if _, misfits := r.Parse(&dst, texts(slices.Repeat([]string{c.text}, copies)...).Cells()); len(misfits) == 0 {
 				got = string(dst.AppendText(nil, 0))
 			}
 			if got != c.want {
@@ -109,10 +109,10 @@ func checkValue(t *testing.T, s string) {
 				dst     Vector
 				careful value
 			)
-			seen, _ := r.Parse(&dst, texts(16, s))
+			seen, _ := r.Parse(&dst, texts(s, s, s, s, s).Cells())
 			careful.read([]byte(s), &r)
 			word, fits := careful.word([]byte(s), &r)
-			if seen != careful.traits || fits != (dst.Count() == 1) || fits && word != dst.Words[0] {
+			if seen != careful.traits || fits != (dst.Count() == 5) || fits && (word != dst.Words[0] || word != dst.Words[4]) {
 				t.Fatalf("%q as %+v: quick gives %v (%b), careful gives %v %v (%b)", s, r, dst.Words, seen, word, fits, careful.traits)
 			}
 			if want, ok := standardWord(s, typ); ok && r.Convention == PointMark && seen&(Text|Code|Big) == 0 && (!fits || word != want) {
@@ -161,6 +161,38 @@ func TestRandomValues(t *testing.T) {
 	}
 }
 
+func TestShortNumberKernelsAgree(t *testing.T) {
+	random := rand.New(rand.NewPCG(9, 10))
+	taken := 0
+	for i := range 20000 {
+		fraction := i % 7
+		format := wholeFormat
+		if fraction > 0 {
+			format = fixedFormat('.', fraction)
+		}
+		values := make([]string, 8)
+		for j := range values {
+			values[j] = strconv.FormatFloat(random.NormFloat64()*math.Pow10(random.IntN(9-fraction)), 'f', fraction, 64)
+		}
+		damaged := []byte(values[i%8])
+		damaged[random.IntN(len(damaged))] = "00-.,9 \xb0/:"[random.IntN(10)]
+		values[i%8] = string(damaged)
+		cells, native, portable := texts(values...).Cells(), make([]int64, 8), make([]int64, 8)
+		n, twinN := shortNumbers(native, cells.Text, cells.Spans, &format), shortNumbersPortable(portable, cells.Text, cells.Spans, &format)
+		if taken += n; n != twinN || !slices.Equal(native[:n], portable[:n]) {
+			t.Fatalf("%q: the native kernel gives %v, and its twin %v", values, native[:n], portable[:twinN])
+		}
+		for j, got := range native[:n] {
+			if want, _ := standardWord(values[j], Type{Kind: map[bool]Kind{true: Int64, false: Double}[fraction == 0]}); got != want {
+				t.Fatalf("%q: got %d, want %d", values[j], got, want)
+			}
+		}
+	}
+	if taken < 20000 {
+		t.Errorf("the kernels took only %d values", taken)
+	}
+}
+
 func TestEveryDayIsRead(t *testing.T) {
 	for at := time.Date(1599, 1, 1, 0, 0, 0, 0, time.UTC); at.Year() < 2402; at = at.AddDate(0, 0, 1) {
 		if got, ok := isoDay([]byte(at.Format(time.DateOnly))); !ok || got != at.Unix()/86400 {
@@ -178,7 +210,7 @@ func FuzzValue(f *testing.F) {
 
 func TestConvertKeepsEveryValueOrFails(t *testing.T) {
 	var doubles Vector
-	(&Reading{Type: Type{Kind: Double}, Convention: PointMark}).Parse(&doubles, texts(0, "1.5", "NA", "-1234.125"))
+	(&Reading{Type: Type{Kind: Double}, Convention: PointMark}).Parse(&doubles, texts("1.5", "NA", "-1234.125").Cells())
 	converted, err := Reading{Type: mustType(t, "decimal(20,3)")}.Convert(&doubles)
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,10 @@
 package column
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/dayfold/dayfold/internal/scan"
+)
 
 const (
 	isoDateBytes      = len("2024-01-31")
@@ -28,8 +32,9 @@ func isoClock(cell []byte) (int64, bool) {
 	return hours*hour + minutes*minute + seconds*second, x&colonBytes|nonDigits(x) == 0 && hours < 24 && minutes < 60 && seconds < 60
 }
 
-func quickDates(dst []int64, cells [][]byte, _ *Reading) (n int, seen Traits) {
-	for i, cell := range cells {
+func quickDates(dst []int64, text []byte, cells []scan.Span, _ *Reading) (n int, seen Traits) {
+	for i, span := range cells {
+		cell := text[span.Start:span.End]
 		if len(cell) != isoDateBytes {
 			break
 		}
@@ -42,9 +47,10 @@ func quickDates(dst []int64, cells [][]byte, _ *Reading) (n int, seen Traits) {
 	return n, seen
 }
 
-func quickTimestamps(dst []int64, cells [][]byte, r *Reading) (n int, seen Traits) {
+func quickTimestamps(dst []int64, text []byte, cells []scan.Span, r *Reading) (n int, seen Traits) {
 	zoned := r.Type.Kind == TimestampTZ
-	for i, cell := range cells {
+	for i, span := range cells {
+		cell := text[span.Start:span.End]
 		if len(cell) < isoTimestampBytes || cell[isoDateBytes] != 'T' && cell[isoDateBytes] != ' ' {
 			break
 		}

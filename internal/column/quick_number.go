@@ -4,10 +4,11 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+
+	"github.com/dayfold/dayfold/internal/scan"
 )
 
-// The parsers in this file load eight bytes at once, and may look past a cell's length, up to its capacity.
-// A cell without that room is left to the careful parser.
+// The parsers in this file load eight bytes at once, and so look past a cell's length, into the text's slack.
 
 const (
 	eachByte = 0x0101010101010101
@@ -55,10 +56,12 @@ func isMinus(c byte) int {
 	return 0
 }
 
-func quickIntegers(dst []int64, cells [][]byte, _ *Reading) (n int, seen Traits) {
+func quickIntegers(dst []int64, text []byte, cells []scan.Span, _ *Reading) (n int, seen Traits) {
 	dst = dst[:len(cells)]
-	for i, cell := range cells {
-		if len(cell) == 0 || cap(cell)-len(cell) < 8 {
+	n = shortNumbers(dst, text, cells, &wholeFormat)
+	for i := n; i < len(cells); i++ {
+		cell := text[cells[i].Start:cells[i].End]
+		if len(cell) == 0 {
 			break
 		}
 		sign := isMinus(cell[0])
@@ -66,14 +69,16 @@ func quickIntegers(dst []int64, cells [][]byte, _ *Reading) (n int, seen Traits)
 		if digits == 0 || byte(x) == 0 && len(cell) > 1 {
 			break
 		}
-		var value, bad uint64
-		if digits <= 8 {
-			x = firstBytes(x, digits)
-			value, bad = eightDigits(x), nonDigits(x)
-		} else if value, bad = appendDigits(0, cell, sign, len(cell)); digits > 19 || value > math.MaxInt64 {
-			break
-		} else if value > exactInDouble && bad == 0 {
-			seen |= Big
+		// The last eight digits, and those before them.
+		low := firstBytes(load(cell, max(len(cell)-8, sign)), min(digits, 8))
+		high := x << uint(128-8*min(digits, 16))
+		value, bad := eightDigits(high)*1e8+eightDigits(low), nonDigits(high)|nonDigits(low)
+		if digits >= 16 {
+			if value, bad = appendDigits(0, cell, sign, len(cell)); digits > 19 || value > math.MaxInt64 {
+				break
+			} else if value > exactInDouble && bad == 0 {
+				seen |= Big
+			}
 		}
 		if bad != 0 {
 			break
@@ -137,7 +142,7 @@ func (s shape) traits(mark byte, r *Reading) (seen Traits) {
 
 // plainDecimal reads digits with at most one mark between them, 19 digits at most. It returns no shape for anything else.
 func plainDecimal(cell []byte, mark byte) (mantissa uint64, fraction, sign int, s shape) {
-	if len(cell) == 0 || cap(cell)-len(cell) < 8 {
+	if len(cell) == 0 {
 		return 0, 0, 0, 0
 	}
 	sign = isMinus(cell[0])
@@ -192,12 +197,18 @@ var doublePowers, powersOfFive = func() (ten [maxQuickFraction + 1]float64, five
 	return ten, five
 }()
 
-func quickDoubles(dst []int64, cells [][]byte, r *Reading) (n int, seen Traits) {
+func quickDoubles(dst []int64, text []byte, cells []scan.Span, r *Reading) (n int, seen Traits) {
 	mark, undecided := r.decimalMark()
 	var shapes shape
 	dst = dst[:len(cells)]
-	for i, cell := range cells {
-		mantissa, fraction, sign, s := plainDecimal(cell, mark)
+	// A column usually has the same number of decimals all the way down.
+	if _, fraction, _, s := plainDecimal(text[cells[0].Start:cells[0].End], mark); s != 0 && 0 < fraction && fraction < 7 && 1<<fraction&undecided == 0 {
+		format := fixedFormat(mark, fraction)
+		n = shortNumbers(dst, text, cells, &format)
+		shapes = fixedShapes(dst[:n], fraction)
+	}
+	for i := n; i < len(cells); i++ {
+		mantissa, fraction, sign, s := plainDecimal(text[cells[i].Start:cells[i].End], mark)
 		if s&^undecided == 0 {
 			break
 		}
@@ -209,6 +220,21 @@ func quickDoubles(dst []int64, cells [][]byte, r *Reading) (n int, seen Traits) 
 		dst[i], shapes, n = int64(math.Float64bits(f)|uint64(sign)<<63), shapes|s, i+1
 	}
 	return n, shapes.traits(mark, r)
+}
+
+// fixedShapes returns the shapes of doubles that were all written with the same number of decimals.
+// Only with three does it matter which they are.
+func fixedShapes(doubles []int64, fraction int) (shapes shape) {
+	for _, word := range doubles {
+		whole := 1
+		if size := math.Abs(math.Float64frombits(uint64(word))); size < 1 || size >= 1000 {
+			whole = 4
+		}
+		if shapes |= shapeOf(whole, fraction, false); fraction != 3 || shapes == loneShape|loneShape<<32 {
+			break
+		}
+	}
+	return shapes
 }
 
 // longQuotient returns mantissa / 10^fraction, correctly rounded. It divides by the power of five in 128 bits,
@@ -225,10 +251,11 @@ func longQuotient(mantissa uint64, fraction int) float64 {
 	return float64(int64(quotient)) * math.Float64frombits(uint64(exponentBias+down-up-62-fraction)<<52)
 }
 
-func quickDecimals(dst []int64, cells [][]byte, r *Reading) (n int, seen Traits) {
+func quickDecimals(dst []int64, text []byte, cells []scan.Span, r *Reading) (n int, seen Traits) {
 	mark, undecided := r.decimalMark()
 	var shapes shape
-	for i, cell := range cells {
+	for i, span := range cells {
+		cell := text[span.Start:span.End]
 		mantissa, fraction, sign, s := plainDecimal(cell, mark)
 		pad := int(r.Type.Scale) - fraction
 		if s&^undecided == 0 || pad < 0 || mantissa >= powersOfTen[int(r.Type.Precision)-pad] {
@@ -239,16 +266,17 @@ func quickDecimals(dst []int64, cells [][]byte, r *Reading) (n int, seen Traits)
 	return n, shapes.traits(mark, r)
 }
 
-func quickBools(dst []int64, cells [][]byte, _ *Reading) (n int, seen Traits) {
+func quickBools(dst []int64, text []byte, cells []scan.Span, _ *Reading) (n int, seen Traits) {
 	const (
 		lower = 0x20 * eachByte
 		yes   = 't' | 'r'<<8 | 'u'<<16 | 'e'<<24
 		no    = 'f' | 'a'<<8 | 'l'<<16 | 's'<<24 | 'e'<<32
 	)
 	spelled := [2]uint64{yes, no}
-	for i, cell := range cells {
+	for i, span := range cells {
+		cell := text[span.Start:span.End]
 		longer := uint(len(cell) - len("true"))
-		if longer > 1 || cap(cell) < 8 || (binary.LittleEndian.Uint64(cell[:8])|lower)&(1<<(32+8*longer)-1) != spelled[longer] {
+		if longer > 1 || (binary.LittleEndian.Uint64(cell[:8])|lower)&(1<<(32+8*longer)-1) != spelled[longer] {
 			break
 		}
 		dst[i], n, seen = int64(1-longer), i+1, Truth

@@ -1,6 +1,6 @@
 // Package column owns column types, vectors of typed values, and the reading of values from text.
 //
-// It does no I/O and imports no other dayfold package.
+// It does no I/O and imports only scan.
 package column
 
 import (

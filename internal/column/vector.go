@@ -83,13 +83,13 @@ func filterValues[T any](values []T, valid, keep []byte) []T {
 }
 
 // Rows returns the row of each of the values with the given ascending indexes.
-func (v *Vector) Rows(indexes []int) []int {
+func Rows(valid []byte, indexes []int) []int {
 	rows := make([]int, 0, len(indexes))
 	for row, at := 0, 0; len(rows) < len(indexes); row++ {
-		if v.Valid[row] == 1 && at == indexes[len(rows)] {
+		if valid[row] == 1 && at == indexes[len(rows)] {
 			rows = append(rows, row)
 		}
-		at += int(v.Valid[row])
+		at += int(valid[row])
 	}
 	return rows
 }

@@ -40,3 +40,24 @@ func flattenPortable(dst []uint32, masks []uint64, base uint32) (n int) {
 	}
 	return n
 }
+
+// gatherPortable is [Index.Gather] for ends that start at the column.
+func gatherPortable(spans []Span, valid, text []byte, ends, rows []uint32, quote byte) (n int, spaced bool) {
+	for row, at := range rows {
+		start, end := ends[at]+1, ends[at+1]
+		if start < end && text[end-1] == '\r' {
+			end--
+		}
+		if start < end && (text[start] <= ' ' || text[end-1] <= ' ') {
+			spaced = true
+		}
+		if start < end && text[start] == quote {
+			start, end = start+1, end-1
+		}
+		if valid[row] = 0; start < end {
+			valid[row], spans[n] = 1, Span{start, end}
+			n++
+		}
+	}
+	return n, spaced
+}

@@ -26,3 +26,10 @@ func flatten(dst []uint32, masks []uint64, base uint32) int {
 	}
 	return flattenPortable(dst, masks, base)
 }
+
+//go:noescape
+func gatherBranchless(spans []Span, valid, text []byte, ends, rows []uint32, quote byte) (n int, spaced bool)
+
+func gather(spans []Span, valid, text []byte, ends, rows []uint32, quote byte) (int, bool) {
+	return gatherBranchless(spans[:len(rows)], valid[:len(rows)], text, ends, rows, quote)
+}

@@ -98,3 +98,71 @@ dozen:
 done:
 	MOVQ R8, ret+56(FP)
 	RET
+
+// Empty and quoted fields come at random, so neither takes a branch. An empty field's span is written, and then overwritten.
+//
+// func gatherBranchless(spans []Span, valid, text []byte, ends, rows []uint32, quote byte) (n int, spaced bool)
+TEXT ·gatherBranchless(SB), NOSPLIT, $0-137
+	MOVQ    spans_base+0(FP), DI
+	MOVQ    valid_base+24(FP), R8
+	MOVQ    text_base+48(FP), SI
+	MOVQ    ends_base+72(FP), R9
+	MOVQ    rows_base+96(FP), R10
+	MOVQ    rows_len+104(FP), R11
+	MOVBLZX quote+120(FP), R12
+	XORL    R13, R13              // negative once a field is spaced
+	LEAQ    (R10)(R11*4), R10
+	ADDQ    R11, R8
+	NEGQ    R11
+	JZ      done
+
+field:
+	MOVL    (R10)(R11*4), CX
+	MOVL    (R9)(CX*4), AX
+	MOVL    4(R9)(CX*4), BX
+	ADDL    $1, AX
+	MOVL    BX, CX
+	SUBL    $1, CX
+	ADCL    $0, CX                // the last byte, but never before the text
+	MOVBLZX (SI)(CX*1), DX
+	CMPL    DX, $13
+	JEQ     carriageReturn
+
+trimmed:
+	// CX is negative if the field has bytes, and DX if one of its outer two is a space.
+	MOVBLZX (SI)(AX*1), R14
+	MOVL    AX, CX
+	SUBL    BX, CX
+	SUBL    $33, DX
+	LEAL    -33(R14), R15
+	ORL     R15, DX
+	ANDL    CX, DX
+	ORL     DX, R13
+	XORL    R12, R14
+	CMPL    R14, $1
+	SBBL    R14, R14
+	SUBL    R14, AX
+	ADDL    R14, BX
+	MOVL    AX, (DI)
+	MOVL    BX, 4(DI)
+	SUBL    BX, AX
+	SHRL    $31, AX
+	MOVB    AX, (R8)(R11*1)
+	LEAQ    (DI)(AX*8), DI
+	INCQ    R11
+	JNZ     field
+
+done:
+	SUBQ spans_base+0(FP), DI
+	SHRQ $3, DI
+	MOVQ DI, n+128(FP)
+	SHRL $31, R13
+	MOVB R13, spaced+136(FP)
+	RET
+
+carriageReturn:
+	MOVL    CX, BX
+	SUBL    $1, CX
+	ADCL    $0, CX
+	MOVBLZX (SI)(CX*1), DX
+	JMP     trimmed

@@ -42,6 +42,16 @@ func (x *Index) Build(text []byte, syntax Syntax) {
 	x.Rows, x.Open, x.Escaped, x.Stray = w.rows, w.inside != 0, w.escaped != 0, w.stray != 0
 }
 
+// Span is the place of a value in a text.
+type Span struct{ Start, End uint32 }
+
+// Gather finds one column's values, without their quotes, in the text that was indexed. rows has, for each row,
+// the entry of Ends before its first field. valid gets a 1 for each row that has a value, and spans those values.
+// Both must be as long as rows. If spaced is set, some field starts or ends with a space, and the result is not to be used.
+func (x *Index) Gather(spans []Span, valid, text []byte, rows []uint32, col int, quote byte) (n int, spaced bool) {
+	return gather(spans, valid, text, x.Ends[col:], rows, quote)
+}
+
 // LastRow returns the length of the whole rows at the start of text, and how many lines they take.
 // The caller must not end text between a CR and its LF.
 func LastRow(text []byte, syntax Syntax) (length, lines int) {

@@ -46,6 +46,17 @@ func checkText(t *testing.T, text []byte) {
 		t.Fatalf("%q: rows end at %d after %d lines, want %d and %d", text, length, lines, wantLength, wantLines)
 	}
 
+	var rows []uint32
+	for i := range got.Ends[1:] {
+		rows = append(rows, uint32(i))
+	}
+	spans, twinSpans, valid, twinValid := make([]Span, len(rows)), make([]Span, len(rows)), make([]byte, len(rows)), make([]byte, len(rows))
+	n, spaced := got.Gather(spans, valid, text, rows, 0, '"')
+	twinN, twinSpaced := gatherPortable(twinSpans, twinValid, text, got.Ends, rows, '"')
+	if spaced != twinSpaced || !slices.Equal(spans[:n], twinSpans[:twinN]) || !slices.Equal(valid, twinValid) {
+		t.Fatalf("%q: gathered %v %v, and the twin %v %v", text, spans[:n], spaced, twinSpans[:twinN], twinSpaced)
+	}
+
 	native, portable := make([]word, len(text)/wordBytes), make([]word, len(text)/wordBytes)
 	mark(native, text, ',', '"')
 	markPortable(portable, text, ',', '"')

@@ -51,8 +51,11 @@ func wordwise(dst, src []byte, t *table) []byte {
 	return appendLiteral(dst, src[covered:])
 }
 
-// Choice remembers what suits the pages of one column. The zero value has yet to be tried.
+// Choice remembers what suits the pages of one column.
 type Choice struct {
+	// Tolerance is how many percent more than s2's output a quicker method may give.
+	Tolerance int
+
 	method method // nil for s2
 	left   int    // pages until the next trial
 }
@@ -70,7 +73,7 @@ func (e *Encoder) Encode(dst, src []byte, content Content, choice *Choice) []byt
 	}
 	if choice.left--; choice.left < 0 {
 		sample := trialBytes / min(len(methods[content]), 2)
-		*choice = Choice{e.choose(dst, src[max(len(src)-sample, 0):], methods[content]), trialEvery}
+		choice.method, choice.left = e.choose(dst, src[max(len(src)-sample, 0):], methods[content], choice.Tolerance), trialEvery
 	}
 	if choice.method == nil {
 		return s2.EncodeSnappy(dst, src)
@@ -86,9 +89,8 @@ func (e *Encoder) Encode(dst, src []byte, content Content, choice *Choice) []byt
 func room(src []byte) int { return len(src) + len(src)/4 + 128 }
 
 // choose returns the method that does best on a sample, or nil if s2 does clearly better or there is nothing to gain.
-func (e *Encoder) choose(scratch, sample []byte, candidates []method) (best method) {
-	const tolerancePercent = 110
-	limit := min(len(s2.EncodeSnappy(scratch, sample))*tolerancePercent/100, len(sample)-len(sample)/32)
+func (e *Encoder) choose(scratch, sample []byte, candidates []method, tolerance int) (best method) {
+	limit := min(len(s2.EncodeSnappy(scratch, sample))*(100+tolerance)/100, len(sample)-len(sample)/32)
 	for _, candidate := range candidates {
 		if size := len(candidate(scratch, sample, &e.table)); size < limit {
 			best, limit = candidate, size

@@ -51,7 +51,7 @@ func pages() map[string]page {
 func TestTypicalPagesTakeAQuickMethod(t *testing.T) {
 	e := new(Encoder)
 	for name, p := range pages() {
-		var choice Choice
+		choice := Choice{Tolerance: 10}
 		encoded := e.Encode(nil, p.data, p.content, &choice)
 		checkTwins(t, p.data)
 		if decoded, err := snappy.DecodeStrict(nil, encoded); err != nil || !bytes.Equal(decoded, p.data) {
@@ -70,7 +70,7 @@ func checkEveryMethod(t *testing.T, e *Encoder, data []byte) {
 	checkTwins(t, data)
 	for content, candidates := range methods {
 		for i, m := range candidates {
-			decoded, err := snappy.DecodeStrict(nil, e.Encode(nil, data, content, &Choice{m, 1}))
+			decoded, err := snappy.DecodeStrict(nil, e.Encode(nil, data, content, &Choice{method: m, left: 1}))
 			if err != nil || !bytes.Equal(decoded, data) {
 				t.Fatalf("method %d for content %d, %d bytes: %v", i, content, len(data), err)
 			}
@@ -116,7 +116,7 @@ func BenchmarkEncode(b *testing.B) {
 		for method, content := range map[string]Content{"s2": Other, "quick": p.content} {
 			b.Run(name+"/"+method, func(b *testing.B) {
 				var (
-					choice Choice
+					choice = Choice{Tolerance: 10}
 					dst    []byte
 				)
 				b.SetBytes(int64(len(p.data)))

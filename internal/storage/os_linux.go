@@ -59,8 +59,7 @@ func uncached(f *os.File) io.ReaderAt { return uncachedFile{f} }
 type uncachedFile struct{ *os.File }
 
 func (f uncachedFile) ReadAt(p []byte, offset int64) (int, error) {
-	const dontCache = 0x80 // RWF_DONTCACHE, since Linux 6.14
-	n, _ := unix.Preadv2(int(f.Fd()), [][]byte{p}, offset, dontCache)
+	n, _ := unix.Preadv2(int(f.Fd()), [][]byte{p}, offset, unix.RWF_DONTCACHE) // since Linux 6.14
 	n = max(n, 0)
 	rest, err := f.File.ReadAt(p[n:], offset+int64(n)) // whatever that did not do, and any error
 	return n + rest, err

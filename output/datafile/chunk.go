@@ -51,7 +51,6 @@ func (c *chunk) reset(field column.Field, p *pager) {
 
 // append adds a vector. expectedRows is a guess at the chunk's final length.
 func (c *chunk) append(v *column.Vector, expectedRows int) {
-	const step = 1024 // values between two looks at whether the dictionary pays
 	words, texts := v.Words, v.Bytes
 	c.addLevels(v.Len(), v.Len()-v.Count(), v.Valid)
 	for c.indexed && len(words)+len(texts) > 0 {
@@ -192,9 +191,9 @@ func (c *chunk) addPage(header *format.PageHeader, page []byte) {
 	switch kind := physical(c.field.Type); {
 	case header.DataPageHeader.V.Encoding == format.RLEDictionary:
 	case kind == format.ByteArray:
-		content = snappy.Text
+		content, choice.Tolerance = snappy.Text, c.pager.textTolerance
 	case kind == format.Int64 || kind == format.Double:
-		content = snappy.Numbers
+		content, choice.Tolerance = snappy.Numbers, tolerance
 	}
 	compressed := c.pager.compress(page, content, choice)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(compressed))

@@ -12,8 +12,9 @@ import (
 
 // dictionary numbers the distinct values of one column chunk, in an open-addressed table.
 type dictionary struct {
-	slots []int32 // an index plus one, or 0
-	shift uint
+	slots   []int32 // an index plus one, or 0
+	shift   uint
+	lastLen int
 
 	words []int64
 	texts []textEntry
@@ -26,27 +27,33 @@ type textEntry struct {
 	offset, size uint32
 }
 
-const spread = 0x9E3779B97F4A7C15
+const (
+	spread = 0x9E3779B97F4A7C15
+	// step is how many values are indexed between two looks at whether the dictionary pays.
+	step = 1024
+)
 
 func (d *dictionary) len() int { return len(d.words) + len(d.texts) }
 
+// reset keeps the size that the last chunk's entries needed, which saves growing to it again.
 func (d *dictionary) reset() {
+	d.lastLen = d.len()
 	d.words, d.texts, d.plain, d.slots = d.words[:0], d.texts[:0], d.plain[:0], d.slots[:0]
 }
 
 // reserve makes room for n more entries. A table that is mostly empty spares the look-ups unpredictable branches.
 func (d *dictionary) reserve(n int) {
-	const slotsPerEntry = 4
+	const slotsPerEntry = 2
 	if (d.len()+n)*2 <= len(d.slots) && d.len()*slotsPerEntry <= len(d.slots) {
 		return
 	}
-	width := bits.Len(uint((d.len() + n) * slotsPerEntry))
+	width := bits.Len(uint(max(d.len()+n, d.lastLen) * slotsPerEntry))
 	d.slots, d.shift = slices.Grow(d.slots[:0], 1<<width)[:1<<width], uint(64-width)
 	clear(d.slots)
 	for i := range d.len() {
 		var slot int
 		if len(d.words) > 0 {
-			slot = d.wordSlot(d.words[i])
+			slot = wordSlot(d.words[i], d.shift)
 		} else {
 			slot = d.textSlot(d.texts[i].head, d.texts[i].tail)
 		}
@@ -57,35 +64,52 @@ func (d *dictionary) reserve(n int) {
 	}
 }
 
-func (d *dictionary) wordSlot(word int64) int {
-	return int((uint64(word) ^ uint64(word)>>32) * spread >> (d.shift & 63))
+func wordSlot(word int64, shift uint) int {
+	return int(uint64(word) * spread >> (shift & 63))
 }
 
 func (d *dictionary) textSlot(head, tail uint64) int {
-	hi, lo := bits.Mul64(head^spread, tail^0xC2B2AE3D27D4EB4F)
-	return int((hi ^ lo) * spread >> (d.shift & 63))
+	mixed := head*spread + tail*0xC2B2AE3D27D4EB4F
+	return int((mixed ^ mixed>>32) * spread >> (d.shift & 63))
 }
 
-// indexWords writes the index of each word to dst.
+// indexWords writes the index of each of up to step words to dst. New words come at random,
+// so a first pass takes those that are found at once, without a branch, and leaves the others to a second.
 func (d *dictionary) indexWords(dst []int32, words []int64) {
 	d.reserve(len(words))
-	slots, known := d.slots, d.words
-	dst = dst[:len(words)]
-	for i, word := range words {
-		slot := d.wordSlot(word)
-		index := slots[slot]
-		for index != 0 && known[index-1] != word {
+	var missed [step]uint16
+	slots, known, misses := d.slots, d.words, len(words)
+	if dst = dst[:len(words)]; len(known) > 0 {
+		misses = findWords(dst, words, slots, known, d.shift, &missed)
+	} else {
+		for i := range words {
+			missed[i] = uint16(i)
+		}
+	}
+	for _, i := range missed[:misses] {
+		slot := wordSlot(words[i], d.shift)
+		for slots[slot] != 0 && known[slots[slot]-1] != words[i] {
 			slot = (slot + 1) & (len(slots) - 1)
-			index = slots[slot]
 		}
-		if index == 0 {
-			known = append(known, word)
-			index = int32(len(known))
-			slots[slot] = index
+		if slots[slot] == 0 {
+			known = append(known, words[i])
+			slots[slot] = int32(len(known))
 		}
-		dst[i] = index - 1
+		dst[i] = slots[slot] - 1
 	}
 	d.words = known
+}
+
+// findWords takes an empty slot for entry 0. If that is the word after all, 0 is its index.
+func findWords(dst []int32, words []int64, slots []int32, known []int64, shift uint, missed *[step]uint16) (misses int) {
+	for i, word := range words[:len(dst)] {
+		index := slots[wordSlot(word, shift)] - 1
+		index &^= index >> 31
+		differs := known[index] ^ word
+		dst[i], missed[misses&(step-1)] = index, uint16(i)
+		misses += int(uint64(differs|-differs) >> 63)
+	}
+	return misses
 }
 
 // indexTexts writes the index of each text to dst.

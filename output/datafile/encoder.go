@@ -28,10 +28,20 @@ type Encoder struct {
 func (e *Encoder) Reset(fields []column.Field, codec Codec) {
 	e.fields, e.pager.codec = fields, codec
 	e.chunks = slices.Grow(e.chunks[:0], len(fields))[:len(fields)]
+	texts := 0
 	for i, field := range fields {
-		e.chunks[i].reset(field, &e.pager)
+		if e.chunks[i].reset(field, &e.pager); field.Type.Kind == column.String {
+			texts++
+		}
+	}
+	// Where text is the smaller part of a table, it may give up more without the table doing so.
+	if e.pager.textTolerance = tolerance; 2*texts < len(fields) {
+		e.pager.textTolerance = 2 * tolerance
 	}
 }
+
+// tolerance is how many percent of size a page may give up to be compressed several times faster.
+const tolerance = 10
 
 // Append adds values to a column. They must be of its type.
 func (e *Encoder) Append(col int, v *column.Vector) { e.chunks[col].append(v, e.ExpectedRows) }
@@ -106,6 +116,7 @@ func borrow(size int) []byte {
 // pager holds the scratch space with which an encoder's chunks make pages.
 type pager struct {
 	compressor
+	textTolerance               int
 	levels, indexes, runs, page []byte
 	header                      bytes.Buffer
 	thrift                      *thrift.Encoder

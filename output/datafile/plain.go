@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/parquet-go/parquet-go/encoding/plain"
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dayfold/dayfold/internal/column"
@@ -11,7 +12,6 @@ import (
 
 // appendWords appends the PLAIN form of words. Booleans take a byte each until packBits.
 func appendWords(dst []byte, words []int64, t column.Type) []byte {
-	start := len(dst)
 	dst = slices.Grow(dst, 8*len(words))
 	switch physical(t) {
 	case format.Boolean:
@@ -23,10 +23,7 @@ func appendWords(dst []byte, words []int64, t column.Type) []byte {
 			dst = binary.LittleEndian.AppendUint32(dst, uint32(word))
 		}
 	default:
-		dst = dst[:start+8*len(words)]
-		for out := dst[start:]; len(words) > 0 && len(out) >= 8; out, words = out[8:], words[1:] {
-			binary.LittleEndian.PutUint64(out, uint64(words[0]))
-		}
+		dst = dst[:len(dst)+len(must(new(plain.Encoding).EncodeInt64(dst[len(dst):], words)))]
 	}
 	return dst
 }

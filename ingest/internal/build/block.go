@@ -14,7 +14,6 @@ type blockReader struct {
 	worker *worker
 	part   *part
 	blocks csvread.Blocks
-	text   column.Vector
 
 	// lanes are bound to a header and a view.
 	header *schema.Header
@@ -158,12 +157,12 @@ func (r *blockReader) readLanes() (whole bool, err error) {
 			r.examineText(l, r.header.Keys[i])
 			continue
 		}
-		r.blocks.Column(i, &r.text)
-		seen, misfits := l.reading.Parse(&l.vector, &r.text)
-		if rejected, err := r.reject(l, misfits); rejected || err != nil {
+		cells := r.blocks.Cells(i)
+		seen, misfits := l.reading.Parse(&l.vector, cells)
+		if rejected, err := r.reject(l, cells, misfits); rejected || err != nil {
 			return false, err
 		}
-		if l.found.Seen, l.found.Values = seen, r.text.Count(); l.found.Values > 0 {
+		if l.found.Seen, l.found.Values = seen, len(cells.Spans); l.found.Values > 0 {
 			l.found.Handling = schema.Handling{Kinds: 1 << l.reading.Type.Kind, Parsed: seen, Assumed: l.reading.Convention & seen.Needs(), Lossy: len(misfits) > 0}
 		}
 		if seen.Has(column.Text) {
@@ -198,12 +197,12 @@ func (r *blockReader) examineText(l *lane, key string) {
 }
 
 // reject takes out the rows whose misfits no widening and no convention could take in, and reports whether there were any.
-func (r *blockReader) reject(l *lane, misfits []int) (bool, error) {
+func (r *blockReader) reject(l *lane, cells *column.Cells, misfits []int) (bool, error) {
 	if l.base.Provisional {
 		return false, nil
 	}
 	bad := slices.DeleteFunc(slices.Clone(misfits), func(at int) bool {
-		traits := l.spelling.Classify(r.text.Bytes[at])
+		traits := l.spelling.Classify(cells.At(at))
 		if l.base.Pinned {
 			_, open := traits.Under(l.reading.Convention)
 			return open != 0
@@ -213,8 +212,8 @@ func (r *blockReader) reject(l *lane, misfits []int) (bool, error) {
 	if len(bad) == 0 {
 		return false, nil
 	}
-	return true, r.blocks.Reject(r.text.Rows(bad), func(i int) string {
-		return fmt.Sprintf("column %q: %s %s", l.base.Name, csvread.Excerpt(r.text.Bytes[bad[i]]), schema.Misfit(&l.base))
+	return true, r.blocks.Reject(column.Rows(cells.Valid, bad), func(i int) string {
+		return fmt.Sprintf("column %q: %s %s", l.base.Name, csvread.Excerpt(cells.At(bad[i])), schema.Misfit(&l.base))
 	})
 }
 

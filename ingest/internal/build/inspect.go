@@ -85,7 +85,7 @@ func (b *Builder) Describe(ctx context.Context, d *partition.Delivery, survey *s
 			if at < 0 {
 				return ctx.Err()
 			}
-			place = fmt.Sprintf("line %d: column %q: %s", blocks.Line(cells.Rows([]int{at})[0]), c.Name, csvread.Excerpt(cells.Bytes[at]))
+			place = fmt.Sprintf("line %d: column %q: %s", blocks.Line(column.Rows(cells.Valid, []int{at})[0]), c.Name, csvread.Excerpt(cells.Bytes[at]))
 			return errFound
 		})
 	}

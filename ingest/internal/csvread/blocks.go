@@ -9,11 +9,12 @@ import (
 
 	fastutf8 "github.com/segmentio/asm/utf8"
 
+	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/scan"
 )
 
 // blockBytes keeps a block, its index and its vectors in the processor's cache.
-const blockBytes = 32 << 10
+const blockBytes = 256 << 10
 
 // BadRow is a row that was taken out of its block.
 type BadRow struct {
@@ -36,6 +37,7 @@ type Blocks struct {
 	index   scan.Index
 	rows    []uint32 // for each row, the entry of index.Ends before its first field
 	raw     []rawRow
+	cells   column.Cells
 	scratch []byte
 
 	countedTo, countedLines int

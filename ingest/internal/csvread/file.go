@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/scan"
 )
 
@@ -47,8 +48,8 @@ const (
 	tailBytes = 32 << 10
 	// MinBuffer is the least that is worth passing to Next.
 	MinBuffer = 8 * tailBytes
-	// slack lets parsers load whole words at the end of a piece.
-	slack = 64
+	// slack leaves room for a missing line end, and for the parsers to look past it.
+	slack = 1 + column.Slack
 )
 
 // Next reads a piece into buffer, and returns how much of it is taken. It uses memory of its own if no row fits.

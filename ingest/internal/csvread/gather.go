@@ -5,65 +5,65 @@ import (
 	"slices"
 
 	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/internal/scan"
 )
 
-// Column fills dst with one column of the block, as text that aliases the piece. Empty fields are null.
-func (b *Blocks) Column(col int, dst *column.Vector) {
-	dst.Reset(column.Type{})
-	text, ends, quote := b.text, b.index.Ends[col:], b.piece.Layout.syntax.Quote
-	valid, cells := slices.Grow(dst.Valid, len(b.rows))[:len(b.rows)], slices.Grow(dst.Bytes, len(b.rows))[:len(b.rows)]
-	n := 0
+// Cells returns one column of the block, in memory that the next call reuses. Empty fields are null.
+// A doubled quote is still doubled: no typed value has one.
+func (b *Blocks) Cells(col int) *column.Cells {
+	c, layout := &b.cells, b.piece.Layout
+	c.Text = b.text[:len(b.text)+column.Slack]
+	c.Spans, c.Valid = slices.Grow(c.Spans[:0], len(b.rows))[:len(b.rows)], slices.Grow(c.Valid[:0], len(b.rows))[:len(b.rows)]
+	n, spaced := b.index.Gather(c.Spans, c.Valid, b.text, b.rows, col, layout.syntax.Quote)
+	if spaced || layout.options.Nulls != nil {
+		n = b.gatherCarefully(col)
+	}
+	c.Spans = c.Spans[:n]
+	return c
+}
+
+// gatherCarefully also trims spaces, and applies the nulls setting.
+func (b *Blocks) gatherCarefully(col int) (n int) {
+	options, quote := b.piece.Layout.options, b.piece.Layout.syntax.Quote
 	for row, at := range b.rows {
-		start, end := ends[at]+1, ends[at+1]
-		if start == end {
-			valid[row] = 0
+		field := b.text[b.index.Ends[int(at)+col]+1 : b.index.Ends[int(at)+col+1]]
+		cell := trimSpaces(field)
+		if len(cell) >= 2 && cell[0] == quote {
+			cell = cell[1 : len(cell)-1]
+		} else if options.Trim != nil && !*options.Trim {
+			cell = bytes.TrimSuffix(field, []byte("\r"))
+		}
+		if b.cells.Valid[row] = 0; len(cell) == 0 || options.Nulls != nil && slices.Contains(*options.Nulls, string(cell)) {
 			continue
 		}
-		cell := text[start:end]
-		if first := cell[0]; first <= ' ' || first == quote || cell[len(cell)-1] <= ' ' {
-			if cell = b.clean(cell, dst); len(cell) == 0 {
-				valid[row] = 0
-				continue
-			}
-		}
-		valid[row], cells[n] = 1, cell
+		start := uint32(cap(b.text) - cap(cell))
+		b.cells.Valid[row], b.cells.Spans[n] = 1, scan.Span{Start: start, End: start + uint32(len(cell))}
 		n++
 	}
-	dst.Valid, dst.Bytes = valid, cells[:n]
-	if nulls := b.piece.Layout.options.Nulls; nulls != nil {
-		dropNulls(dst, *nulls)
+	return n
+}
+
+// Column fills dst with one column of the block, as text that aliases the piece.
+func (b *Blocks) Column(col int, dst *column.Vector) {
+	c := b.Cells(col)
+	dst.Reset(column.Type{})
+	dst.Valid, dst.Bytes = append(dst.Valid, c.Valid...), slice(slices.Grow(dst.Bytes, len(c.Spans)), c.Text, c.Spans)
+	if !b.index.Escaped {
+		return
+	}
+	quote := b.piece.Layout.syntax.Quote
+	for i, span := range c.Spans {
+		if span.Start > 0 && c.Text[span.Start-1] == quote && bytes.IndexByte(dst.Bytes[i], quote) >= 0 {
+			b.scratch = unescape(b.scratch[:0], dst.Bytes[i], quote)
+			dst.Bytes[i] = dst.Keep(b.scratch)
+		}
 	}
 }
 
-// clean trims and unquotes a field.
-func (b *Blocks) clean(field []byte, dst *column.Vector) []byte {
-	layout := b.piece.Layout
-	quote, cell := layout.syntax.Quote, trimSpaces(field)
-	if len(cell) < 2 || cell[0] != quote {
-		if trim := layout.options.Trim; trim != nil && !*trim {
-			return bytes.TrimSuffix(field, []byte("\r"))
-		}
-		return cell
+func slice(dst [][]byte, text []byte, spans []scan.Span) [][]byte {
+	dst = dst[:len(spans)]
+	for i, span := range spans {
+		dst[i] = text[span.Start:span.End]
 	}
-	if cell = cell[1 : len(cell)-1]; b.index.Escaped && bytes.IndexByte(cell, quote) >= 0 {
-		b.scratch = unescape(b.scratch[:0], cell, quote)
-		return dst.Keep(b.scratch)
-	}
-	return cell
-}
-
-func dropNulls(v *column.Vector, nulls []string) {
-	kept, at := v.Bytes[:0], 0
-	for row, valid := range v.Valid {
-		if valid == 0 {
-			continue
-		}
-		if cell := v.Bytes[at]; slices.ContainsFunc(nulls, func(null string) bool { return null == string(cell) }) {
-			v.Valid[row] = 0
-		} else {
-			kept = append(kept, cell)
-		}
-		at++
-	}
-	v.Bytes = kept
+	return dst
 }

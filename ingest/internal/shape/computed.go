@@ -88,7 +88,7 @@ func appendResult(v *column.Vector, result any) bool {
 	}
 	var parsed column.Vector
 	reading := column.Reading{Type: v.Type, Spelling: column.Spelling{Forced: column.PointMark, Declared: true}}
-	_, misfits := reading.Parse(&parsed, &column.Vector{Valid: []byte{1}, Bytes: [][]byte{text}})
+	_, misfits := reading.Parse(&parsed, (&column.Vector{Valid: []byte{1}, Bytes: [][]byte{text}}).Cells())
 	v.Valid, v.Words, v.Bytes = append(v.Valid, parsed.Valid...), append(v.Words, parsed.Words...), append(v.Bytes, parsed.Bytes...)
 	return len(misfits) == 0
 }

@@ -179,7 +179,7 @@ func (l *lookup) index(source []*column.Column) (map[string]int32, error) {
 		if c.Type.Kind != column.String {
 			reading := l.rules.StoredReading(c)
 			walker.vectors[i] = new(column.Vector)
-			reading.Parse(walker.vectors[i], l.keys[i]) // a key that the type cannot hold matches nothing
+			reading.Parse(walker.vectors[i], l.keys[i].Cells()) // a key that the type cannot hold matches nothing
 		}
 	}
 	index := make(map[string]int32, len(l.lines))

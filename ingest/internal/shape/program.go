@@ -173,7 +173,7 @@ func (p *Program) run(b *Batch, steps []boundStep) error {
 		}
 		keep, err := st.run(inputs, outputs, b.Rows)
 		if failure := (*RowError)(nil); errors.As(err, &failure) && kept != nil {
-			failure.Row = (&column.Vector{Valid: kept}).Rows([]int{failure.Row})[0]
+			failure.Row = column.Rows(kept, []int{failure.Row})[0]
 		}
 		if err != nil {
 			return err
