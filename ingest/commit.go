@@ -88,7 +88,7 @@ func (t *table) nextManifest() (*output.Manifest, error) {
 		next.Delta = &output.Delta{Retention: t.RetentionTime()}
 	}
 	var err error
-	next.Definition, err = json.Marshal(storable(t.Definition))
+	next.Definition, err = json.Marshal(t.Portable())
 	return next, err
 }
 

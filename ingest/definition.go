@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -14,15 +13,6 @@ import (
 	"github.com/dayfold/dayfold/output/datafile"
 	"github.com/dayfold/dayfold/partition"
 )
-
-// storable returns the definition with lookup paths that mean the same from any folder.
-func storable(def config.Definition) config.Definition {
-	def.Lookups = slices.Clone(def.Lookups)
-	for i := range def.Lookups {
-		def.Lookups[i].File = config.Absolute(def.Lookups[i].File)
-	}
-	return def
-}
 
 // shaping returns the settings that decide which rows and columns are stored. Where a lookup file lies is not among them.
 func shaping(def *config.Definition) config.Definition {

@@ -52,6 +52,11 @@ type built struct {
 	*build.Result
 }
 
+// waits reports whether the plan leaves out a file because reading it was interrupted.
+func (d *draft) waits() bool {
+	return slices.ContainsFunc(d.plan.Pending, func(n partition.Notice) bool { return d.Findings[n.File].Wait != "" })
+}
+
 // knownFaults spares a watching job from reading faulty files again while nothing that bears on them changes.
 type knownFaults struct {
 	columns  []column.Column

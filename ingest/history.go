@@ -67,7 +67,7 @@ func (r *run) record(ctx context.Context, err error) {
 	defer cancel()
 	history, failure := r.runHistory(ctx)
 	if failure == nil {
-		record, _ := json.Marshal(report.abridged()) // plain data
+		record, _ := json.Marshal(report.Abridged()) // plain data
 		failure = history.Append(ctx, report.StartTime, record)
 	}
 	if failure != nil && err == nil {
@@ -75,8 +75,8 @@ func (r *run) record(ctx context.Context, err error) {
 	}
 }
 
-// abridged bounds the size of a report.
-func (r *Report) abridged() *Report {
+// Abridged returns a copy of bounded size, as the history has it.
+func (r *Report) Abridged() *Report {
 	const mostEntries, mostText = 50, 2000
 	cut := func(text *string) *string {
 		if text == nil || len(*text) <= mostText {

@@ -4,7 +4,7 @@
 // rebuilds, verifies and reports. Every way of running hands a [Request] to the one path in refresh.go:
 // list, name, plan, build, commit.
 //
-// It imports its own sub-packages (but not watch or serve), output, partition, naming and the leaves.
+// It imports its own sub-packages (but not watch, serve or temporal), output, partition, naming and the leaves.
 package ingest
 
 import (
@@ -31,6 +31,8 @@ func Refresh(ctx context.Context, source, output string) (*Report, error) {
 type Request struct {
 	// ID names the run. One is made up if it is empty.
 	ID string `json:"id,omitempty"`
+	// Start is when the run was asked for, if that was earlier than now.
+	Start time.Time `json:"start,omitzero"`
 	// Tables, if not empty, limits the run to the tables named.
 	Tables []string `json:"tables,omitempty"`
 	// AsOf stands in for today.
@@ -109,7 +111,10 @@ func (j *Job) Run(ctx context.Context, req Request) (*Report, error) {
 
 func (j *Job) newRun(req Request) *run {
 	req.ID = cmp.Or(req.ID, uuid.NewString())
-	return &run{Job: j, Request: req, report: NewReport(req.ID, req.Command(), j.Now()), listings: map[string]*listing{}}
+	if req.Start.IsZero() {
+		req.Start = j.Now()
+	}
+	return &run{Job: j, Request: req, report: NewReport(req.ID, req.Command(), req.Start), listings: map[string]*listing{}}
 }
 
 // Command names what the request does: refresh, rebuild or plan.

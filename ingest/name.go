@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -67,16 +68,40 @@ func (t *table) scanSettled(ctx context.Context) error {
 		if t.due.IsZero() || waited || t.Watching {
 			return nil
 		}
-		pause := t.due.Sub(t.Now())
-		if pause > 2*time.Second {
-			t.waiting(fmt.Sprintf("table %s: waiting %s for new files to settle", t.Name, pause.Round(time.Second)))
-		}
-		select {
-		case <-ctx.Done():
-			return context.Cause(ctx)
-		case <-time.After(pause):
+		if err := t.letSettle(ctx, t.due.Sub(t.Now())); err != nil {
+			return err
 		}
 	}
+}
+
+func (t *table) letSettle(ctx context.Context, pause time.Duration) error {
+	if pause > 2*time.Second {
+		t.waiting(fmt.Sprintf("table %s: waiting %s for new files to settle", t.Name, pause.Round(time.Second)))
+	}
+	select {
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	case <-time.After(pause):
+		return nil
+	}
+}
+
+// interrupted reports whether a batch run met a file that changed or was open for writing, and has not yet looked again.
+func (t *table) interrupted() bool {
+	return !t.Watching && !t.DryRun && !t.lookedAgain && t.draft.waits()
+}
+
+// lookAgain gives such files one more chance. What was built from the others stays in the draft.
+func (t *table) lookAgain(ctx context.Context) error {
+	t.lookedAgain = true
+	maps.DeleteFunc(t.draft.Findings, func(_ string, f partition.Finding) bool { return f.Wait != "" })
+	if !t.listing.store.Remote() {
+		if err := t.letSettle(ctx, t.SettleTime()); err != nil {
+			return err
+		}
+	}
+	delete(t.listings, t.Source)
+	return t.prepare(ctx)
 }
 
 // name reads the listing and the stored names.

@@ -30,9 +30,10 @@ type table struct {
 	stored  *output.Snapshot
 	listing *listing
 	named
-	builder *build.Builder
-	draft   *draft
-	resumed *savedDraft // from an earlier step of a run on several machines
+	builder     *build.Builder
+	draft       *draft
+	lookedAgain bool
+	resumed     *savedDraft // from an earlier step of a run on several machines
 }
 
 // refresh is one attempt at the whole job for one table. Refreshing, planning, rebuilding,
@@ -56,14 +57,18 @@ func (t *table) refresh(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if len(tasks) == 0 || t.DryRun {
-			break
+		switch {
+		case len(tasks) > 0 && !t.DryRun:
+			err = t.build(ctx, tasks)
+		case t.interrupted():
+			err = t.lookAgain(ctx)
+		default:
+			return t.commit(ctx)
 		}
-		if err := t.build(ctx, tasks); err != nil {
+		if err != nil {
 			return err
 		}
 	}
-	return t.commit(ctx)
 }
 
 // lock keeps other writers from doing the same work. It then looks at the table again, since it may have waited for one.

@@ -28,7 +28,7 @@ type Round struct {
 	Table string `json:"table"`
 	ID    string `json:"id"`
 	Tasks int    `json:"tasks"`
-	// Failure, if the caller sets it, gives the table up with that error.
+	// Failure, if the caller sets it, gives the table up with that error. A round without a Table stands for all that have none.
 	Failure string `json:"failure,omitempty"`
 }
 
@@ -78,12 +78,13 @@ func (j *Job) Advance(ctx context.Context, req Request, previous []Round, taskBy
 }
 
 func roundOf(rounds []Round, table string) Round {
+	found := Round{}
 	for _, round := range rounds {
-		if round.Table == table {
-			return round
+		if round.Table == table || round.Table == "" && found.Table == "" {
+			found = round
 		}
 	}
-	return Round{Table: table}
+	return found
 }
 
 // advance is the first half of refresh, with the tasks stored instead of run.

@@ -26,7 +26,7 @@ func (t *table) reportNotices() {
 	}
 	t.run.report.dueBy(t.firstDue)
 	const busyPause = 50 * time.Millisecond // closing a file sends no event
-	if slices.ContainsFunc(plan.Pending, func(n partition.Notice) bool { return t.draft.Findings[n.File].Wait != "" }) {
+	if t.draft.waits() {
 		t.run.report.dueBy(t.Now().Add(busyPause + 10*t.Now().Sub(t.listing.at)))
 	}
 }

@@ -7,6 +7,7 @@ package config
 import (
 	"cmp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -123,6 +124,16 @@ func orDefault[T any](setting *T, fallback T) T {
 // Policy returns the partition policy.
 func (d *Definition) Policy() partition.Policy {
 	return partition.Policy{Keep: d.Keep, Refresh: d.Refresh, CompletePeriods: d.CompletePeriods, ClosedEnd: d.Closed == "end"}
+}
+
+// Portable returns the definition with lookup paths that mean the same from any working folder.
+func (d *Definition) Portable() Definition {
+	p := *d
+	p.Lookups = slices.Clone(d.Lookups)
+	for i := range p.Lookups {
+		p.Lookups[i].File = Absolute(p.Lookups[i].File)
+	}
+	return p
 }
 
 // SettleTime returns settle or its default.

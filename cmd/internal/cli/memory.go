@@ -10,9 +10,9 @@ import (
 // collectLazily suits planning, which makes many small objects and is over in milliseconds.
 func collectLazily() { setGCPercent(400) }
 
-// collectEagerly suits building. The heap is then mostly large buffers without pointers,
+// CollectEagerly suits building. The heap is then mostly large buffers without pointers,
 // which cost nothing to mark, and there is no reason to let garbage double them.
-func collectEagerly() { setGCPercent(25) }
+func CollectEagerly() { setGCPercent(25) }
 
 func setGCPercent(percent int) {
 	if os.Getenv("GOGC") == "" {

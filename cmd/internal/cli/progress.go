@@ -27,7 +27,7 @@ func (p *progress) observer() ingest.Observer {
 		p.stop()
 		say(p.out, "%s", message)
 	}}
-	observer.Building = func(string, int64) { collectEagerly() }
+	observer.Building = func(string, int64) { CollectEagerly() }
 	if f, ok := p.out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		observer.Building, observer.Built = p.start, p.add
 	}
@@ -35,7 +35,7 @@ func (p *progress) observer() ingest.Observer {
 }
 
 func (p *progress) start(table string, bytes int64) {
-	collectEagerly()
+	CollectEagerly()
 	p.stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -36,7 +36,7 @@ func (w *worker) buffer(size int) []byte {
 		if size > largeBytes {
 			size = spanBytes + csvread.MinBuffer
 		}
-		w.text = newBuffer(max(size, largeBytes))
+		w.text = make([]byte, max(size, largeBytes))
 	}
 	return w.text
 }

@@ -1,0 +1,15 @@
+package ingest
+
+import (
+	"context"
+
+	"github.com/dayfold/dayfold/internal/storage"
+)
+
+// WrapStores passes each store that the job opens through wrap.
+func (j *Job) WrapStores(wrap func(location string, store storage.Store) storage.Store) {
+	j.openStore = func(ctx context.Context, location string) (storage.Store, error) {
+		store, err := storage.Open(ctx, location)
+		return wrap(location, store), err
+	}
+}

@@ -1,0 +1,413 @@
+package ingest_test
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/internal/s3test"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/tabletest"
+)
+
+// hooked passes every operation of a store through around.
+type hooked struct {
+	storage.Store
+	around func(op, key string, do func() error) error
+}
+
+func (h *hooked) List(ctx context.Context, prefix string) (objects []storage.Object, err error) {
+	err = h.around("list", prefix, func() (err error) { objects, err = h.Store.List(ctx, prefix); return err })
+	return map[bool][]storage.Object{true: objects}[err == nil], err
+}
+
+func (h *hooked) Open(ctx context.Context, o storage.Object, offset, length int64) (r io.ReadCloser, err error) {
+	if err = h.around("open", o.Key, func() (err error) { r, err = h.Store.Open(ctx, o, offset, length); return err }); err != nil && r != nil {
+		r.Close()
+	}
+	return r, err
+}
+
+func (h *hooked) Create(ctx context.Context, key string) (storage.Writer, error) {
+	w := &hookedWriter{store: h, key: key}
+	return w, h.around("create", key, func() (err error) { w.Writer, err = h.Store.Create(ctx, key); return err })
+}
+
+func (h *hooked) PutNew(ctx context.Context, key string, data []byte) error {
+	return h.around("put", key, func() error { return h.Store.PutNew(ctx, key, data) })
+}
+
+func (h *hooked) Delete(ctx context.Context, keys ...string) error {
+	return h.around("delete", "", func() error { return h.Store.Delete(ctx, keys...) })
+}
+
+func (h *hooked) Arrange(ctx context.Context, c storage.Change) error {
+	return h.around("arrange", c.Folder, func() error { return h.Store.Arrange(ctx, c) })
+}
+
+func (h *hooked) TryLock(ctx context.Context, key, owner string) (release func(), err error) {
+	release = func() {}
+	err = h.around("lock", key, func() (err error) { release, err = h.Store.TryLock(ctx, key, owner); return err })
+	if err != nil && release != nil {
+		release() // as the system, or a lease's end, would
+	}
+	return release, err
+}
+
+type hookedWriter struct {
+	storage.Writer
+	store *hooked
+	key   string
+}
+
+func (w *hookedWriter) Finish() error { return w.store.around("finish", w.key, w.Writer.Finish) }
+
+func (w *hookedWriter) Abort() {
+	_ = w.store.around("abort", w.key, func() error { w.Writer.Abort(); return nil })
+}
+
+// hook passes the output's operations, or with sources set those of every store, through around.
+func (w *world) hook(sources bool, around func(op, key string, do func() error) error) *world {
+	w.wrap = func(location string, store storage.Store) storage.Store {
+		if location != w.output && !sources {
+			return store
+		}
+		return &hooked{store, around}
+	}
+	return w
+}
+
+var errInjected = &fs.PathError{Op: "injected", Path: "fault", Err: syscall.EIO}
+
+// A scenario prepares a run that changes the table in one particular way.
+var scenarios = map[string]func(*world){
+	"first load": func(w *world) { w.put("0105", "id/1", "0314", "id/2") },
+	"correction": func(w *world) {
+		w.put("0105", "id/1", "0106", "id/2", "0314", "id/3").refresh()
+		w.purge().put("0106", "id/22")
+	},
+	"merge": func(w *world) {
+		w.put("0313", "id/1", "0314", "id/2").refresh()
+		w.purge().on("0402").put("0401", "id/3")
+	},
+	"expiry": func(w *world) {
+		w.with(w.settings, `keep = "2 months"`).put("0105", "id/1", "0205", "id/2").refresh()
+		w.purge().on("0402").put("0401", "id/3")
+	},
+	"schema change": func(w *world) {
+		w.put("0105", "id/1", "0205", "id/2").refresh()
+		w.purge().put("0314", "id,new/2.5,x")
+	},
+}
+
+// Each mode fails the n-th operation in its own way. After a crash nothing more happens, tidying included.
+var faultModes = map[string]func(i, n int64) (happens, fails bool){
+	"error":      func(i, n int64) (bool, bool) { return i != n, i == n },
+	"lost reply": func(i, n int64) (bool, bool) { return true, i == n },
+	"crash":      func(i, n int64) (bool, bool) { return i < n, i >= n },
+	"power cut":  func(i, n int64) (bool, bool) { return i < n, i >= n },
+}
+
+var outputs atomic.Int64
+
+func TestEveryOperationFailsInTurn(t *testing.T) {
+	s3test.New(t)
+	var trials atomic.Int64
+	t.Cleanup(func() { t.Logf("%d faults injected", trials.Load()) })
+	for _, target := range []string{"disk parquet", "disk delta", "s3 parquet", "s3 delta"} {
+		for name, scenario := range scenarios {
+			for mode := range faultModes {
+				if mode == "power cut" && strings.HasPrefix(target, "s3") || testing.Short() && name != "correction" {
+					continue
+				}
+				t.Run(target+"/"+name+"/"+mode, func(t *testing.T) {
+					start := func() *world {
+						w := newWorld(t, "format = '"+strings.Fields(target)[1]+"'")
+						if strings.HasPrefix(target, "s3") {
+							w.output = fmt.Sprintf("s3://%s/%d", s3test.Bucket, outputs.Add(1))
+						}
+						scenario(w)
+						return w
+					}
+					clean := start()
+					before := content(clean.table())
+					clean.refresh()
+					for n := int64(0); start().trial(mode, n, before, content(clean.table())); n++ {
+						trials.Add(1)
+					}
+				})
+			}
+		}
+	}
+}
+
+func content(t *tabletest.Table) string { return fmt.Sprint(t.Columns, t.Rows, t.Days) }
+
+// trial runs with a fault at the n-th operation, and reports whether there was one.
+func (w *world) trial(mode string, n int64, before, after string) bool {
+	var operations atomic.Int64
+	w.hook(true, func(_, _ string, do func() error) error {
+		happens, fails := faultModes[mode](operations.Add(1)-1, n)
+		var err error
+		if happens {
+			err = do()
+		}
+		if fails {
+			return errInjected
+		}
+		return err
+	})
+	var synced *syncLog
+	if mode == "power cut" {
+		synced = w.logSyncs()
+	}
+	_, err := w.job().Run(w.Context(), ingest.Request{})
+	if w.wrap = nil; synced != nil {
+		synced.cutPower(w)
+	}
+	if got := content(w.table()); got != after && (got != before || err == nil) {
+		w.Fatalf("after a fault at operation %d (%v), the table is %s", n, err, got)
+	}
+	w.refresh()
+	w.equal(content(w.table()), after)
+	w.hasNoStrays()
+	return operations.Load() > n
+}
+
+// hasNoStrays checks that the state has one data file for each live file, and little else.
+func (w *world) hasNoStrays() {
+	w.Helper()
+	store, err := storage.Open(w.Context(), w.output)
+	w.check(err)
+	objects, err := store.List(w.Context(), "_dayfold/s/")
+	w.check(err)
+	kinds := map[string]int{}
+	for _, o := range objects {
+		kinds[path.Ext(o.Key)]++
+	}
+	if kinds[".data"] != len(w.table().Files) || kinds[".manifest"] > 2 || len(objects) > kinds[".data"]+kinds[".manifest"]+kinds[""] {
+		w.Fatalf("the state has %v for %d live files", objects, len(w.table().Files))
+	}
+}
+
+// syncLog knows which files and which folder entries have been made durable.
+type syncLog struct {
+	mu      sync.Mutex
+	files   []fs.FileInfo
+	folders []fs.FileInfo
+	entries []map[string]bool // of each of folders, when it was last synced
+}
+
+func (l *syncLog) note(name string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	info, err := os.Stat(name)
+	if err != nil || !info.IsDir() {
+		l.files = append(l.files, info)
+		return
+	}
+	names := map[string]bool{}
+	entries, _ := os.ReadDir(name)
+	for _, entry := range entries {
+		names[entry.Name()] = true
+	}
+	l.folders, l.entries = slices.Insert(l.folders, 0, info), slices.Insert(l.entries, 0, names)
+}
+
+func (w *world) logSyncs() *syncLog {
+	l, inner := new(syncLog), w.wrap
+	l.note(w.folder)
+	_ = filepath.WalkDir(w.output, func(name string, _ fs.DirEntry, err error) error { l.note(name); return err })
+	w.wrap = func(location string, store storage.Store) storage.Store {
+		if disk, ok := store.(*storage.Disk); ok {
+			disk.Synced = l.note
+		}
+		return inner(location, store)
+	}
+	return l
+}
+
+// cutPower removes every name whose folder was not synced with it, and empties every file that was not synced.
+func (l *syncLog) cutPower(w *world) {
+	_ = filepath.Walk(w.output, func(name string, info fs.FileInfo, err error) error {
+		parent, _ := os.Stat(filepath.Dir(name))
+		if err != nil || parent == nil {
+			return nil //nolint:nilerr // it has been removed
+		}
+		at := slices.IndexFunc(l.folders, func(f fs.FileInfo) bool { return os.SameFile(f, parent) })
+		if at < 0 || !l.entries[at][info.Name()] {
+			w.check(os.RemoveAll(name))
+		} else if !info.IsDir() && !slices.ContainsFunc(l.files, func(f fs.FileInfo) bool { return os.SameFile(f, info) }) {
+			w.check(os.Truncate(name, 0))
+		}
+		return nil
+	})
+}
+
+// A writer stalls before each of its operations in turn, while another, which does not wait for the lock, commits three times.
+func TestAStalledWriterLosesNobodysDays(t *testing.T) {
+	s3test.New(t)
+	for _, target := range []string{"disk parquet", "disk delta", "s3 parquet"} {
+		for n, stalled := int64(0), true; stalled; n++ {
+			slow := newWorld(t, "format = '"+strings.Fields(target)[1]+"'")
+			if strings.HasPrefix(target, "s3") {
+				slow.output = fmt.Sprintf("s3://%s/%d", s3test.Bucket, outputs.Add(1))
+			}
+			slow.put("0101", "id/1").refresh()
+			quick := newWorld(t, slow.settings)
+			quick.output = slow.output
+			quick.hook(false, func(op, _ string, do func() error) error {
+				return map[bool]func() error{true: func() error { return nil }, false: do}[op == "lock"]()
+			})
+
+			var operations atomic.Int64
+			overtake := sync.OnceFunc(func() {
+				for d := 3; d <= 5; d++ {
+					quick.purge().put(fmt.Sprintf("010%d", d), fmt.Sprintf("id/%d", d)).refresh()
+				}
+			})
+			slow.purge().put("0102", "id/2").hook(false, func(_, _ string, do func() error) error {
+				if operations.Add(1)-1 >= n {
+					overtake()
+				}
+				return do()
+			}).refresh()
+			stalled = operations.Load() > n
+			overtake()
+			slow.has("id:int64", "1", "2", "3", "4", "5")
+			quick.refresh()
+			quick.hasNoStrays()
+		}
+	}
+}
+
+// countRows reads the table in a loop until stop is called, and expects the given count or a vanished file.
+func (w *world) countRows(want int) (stop func()) {
+	var (
+		done   atomic.Bool
+		reader sync.WaitGroup
+	)
+	reader.Go(func() {
+		for last := false; !last; {
+			last = done.Load()
+			names, _ := filepath.Glob(filepath.Join(w.output, "s", "*.parquet"))
+			if rows, err := tabletest.Count(names); err == nil && rows != int64(want) || err != nil && !os.IsNotExist(err) {
+				w.Errorf("a reader counted %d rows in %d files: %v", rows, len(names), err)
+				return
+			}
+		}
+	})
+	return func() { done.Store(true); reader.Wait() }
+}
+
+func (w *world) glob(pattern string) []string {
+	names, _ := filepath.Glob(filepath.Join(w.output, pattern))
+	return names
+}
+
+func (w *world) flipByte(name string, at int) {
+	data, err := os.ReadFile(name)
+	w.check(err)
+	data[(at+len(data))%len(data)] ^= 4
+	w.check(os.WriteFile(name, data, 0o666))
+}
+
+func TestDamageLosesNoRow(t *testing.T) {
+	removeAll := func(pattern string) func(*world) {
+		return func(w *world) {
+			for _, name := range w.glob(pattern) {
+				w.check(os.RemoveAll(name))
+			}
+		}
+	}
+	newest := func(w *world) string { return slices.Max(w.glob("_dayfold/s/*.manifest")) }
+	damages := map[string]func(*world){
+		"flipped manifest":   func(w *world) { w.flipByte(newest(w), -40) },
+		"empty manifest":     func(w *world) { w.check(os.Truncate(newest(w), 0)) },
+		"newest manifest":    func(w *world) { w.check(os.Remove(newest(w))) },
+		"state":              removeAll("_dayfold"),
+		"data files":         removeAll("_dayfold/s/*.data"),
+		"published files":    removeAll("s/*.parquet"),
+		"folder":             removeAll("s"),
+		"manifest and files": func(w *world) { removeAll("s")(w); w.flipByte(newest(w), -40) },
+		"copied": func(w *world) {
+			w.check(os.CopyFS(w.output+"2", os.DirFS(w.output)))
+			w.check(os.RemoveAll(w.output))
+			w.output += "2"
+		},
+	}
+	cases := map[string]func(*world){}
+	for name, damage := range damages {
+		for _, format := range []string{"parquet", "delta"} {
+			cases[name+" "+format] = func(w *world) {
+				w.with("format = '"+format+"'").put("0105_v2", "id,d/1,03⁄04⁄2025", "0106", "id,d/2,", "0205", "id,d/0,").refresh()
+				w.purge().put("0205", "id,d/3,").refresh()
+				damage(w)
+				w.put("0105_v1", "id,d/0,", "0106", "id,d/22,13⁄04⁄2025")
+				w.gives("id:int64 d:date", "1|2025-04-03", "22|2025-04-13", "3|")
+				w.hasNoStrays()
+			}
+		}
+	}
+	cases["both copies"] = func(w *world) {
+		w.put("0105", "id/1", "0106", "id/2", "0205", "id/3").refresh()
+		removeAll("s/*")(w)
+		removeAll("_dayfold/s/*.data")(w)
+		w.purge("0105").fails("s_20240105.csv", "--allow-drop")
+		w.run(ingest.Request{AllowDrop: true})
+		w.has("id:int64", "2", "3")
+	}
+	cases["damage is not copied on"] = func(w *world) {
+		w.put("0105", "id/1").refresh()
+		w.flipByte(w.glob("s/*")[0], 30)
+		w.put("0106", "id/2").fails("damaged", "verify")
+	}
+	cases["newer format"] = func(w *world) {
+		w.put("0105", "id/1").refresh()
+		data, _ := os.ReadFile(newest(w))
+		w.check(os.WriteFile(newest(w), []byte(strings.Replace(string(data), `"format":1`, `"format":2`, 1)), 0o666))
+		w.fails("format version 2")
+	}
+	cases["a file that another program holds"] = func(w *world) {
+		w.put("0105", "id/1").refresh()
+		w.put("0105", "id/2").hook(false, func(op, _ string, do func() error) error {
+			if op == "arrange" {
+				return &fs.PathError{Op: "remove", Path: "held.parquet", Err: syscall.EBUSY}
+			}
+			return do()
+		}).fails("held.parquet")
+		w.has("id:int64", "1").wrap = nil
+		w.purge().gives("id:int64", "2")
+	}
+	runAll(t, cases)
+}
+
+// The fixture was written by the first release. Every later one must open it, whole, and go on from it.
+func TestFormatVersion1(t *testing.T) {
+	for _, name := range []string{"parquet", "delta"} {
+		w := newWorld(t, `keep = "5 years"`, `refresh = "2 months"`, `bad_rows = "quarantine"`, "format = '"+name+"'",
+			`column = [{name = "amount", type = "decimal(20,2)"}]`)
+		w.check(os.CopyFS(w.output, os.DirFS(filepath.Join("../fixtures/format-1", name))))
+		columns := "id:int64 amount:decimal(20,2) ok:boolean ratio:double at:" + map[string]string{"parquet": "timestamp", "delta": "timestamptz"}[name]
+		before := w.stamps()
+		report := w.refresh()
+		w.equal(fmt.Sprintf("%q %d %d", changes(report), report.Rows, len(report.Gone)), `"" 4 4`)
+		w.equal(slices.Sorted(maps.Keys(w.stamps())), slices.Sorted(maps.Keys(before)))
+
+		w.on("0701").put("0105_v1", "id/0", "0301_2of2", "id,due/33,13⁄04⁄2025")
+		w.gives(columns+" due:date note:string", "1|-0.01|true|0.5|2023-12-31 23:59:59.5|2025-04-03|é", "2||false||||", "3|12.50|||||a,b", "33|||||2025-04-13|")
+		w.equal(len(w.glob("_dayfold/s/quarantine/*")), 1)
+	}
+}
