@@ -114,7 +114,7 @@ func TestAwkwardFiles(t *testing.T) {
 			w.put("0106", "id,v/x,1/y,1/z,1").fails("line 4", "max_bad_rows")
 		},
 		"limits": func(w *world) {
-			w.write("0101", bytes.Repeat([]byte("x"), 17<<20)).write("0102", append([]byte("a,b\n1,\""), bytes.Repeat([]byte("x,y\n"), 5<<20)...))
+			w.write("0101", bytes.Repeat([]byte("x"), 30<<20)).write("0102", append([]byte("a,b\n1,\""), bytes.Repeat([]byte("x,y\n"), 9<<19)...))
 			w.put("0103", strings.Repeat("c,", 20000)).write("0104.csv.zst", zstd.EncodeTo(nil, bytes.Repeat([]byte(strings.Repeat("x", 999)+"\n"), 70000)))
 			w.fails("0101.csv: line 1: a row is longer", "0102.csv: line 2: a row is longer", "limit is 16384", "expands")
 		},

@@ -82,9 +82,9 @@ func TestShaping(t *testing.T) {
 		},
 		"latest, undated": func(w *world) {
 			w.with(`load = "latest"`, `pattern = "stores.csv"`).put("stores.csv", "id/1/2").refresh()
-			w.equal(changes(w.on("0401").put("stores.csv", "id/1/2").refresh()), "")
+			w.equal(changes(w.on("0316").put("stores.csv", "id/1/2").refresh()), "")
 			w.put("stores.csv", "id/2").gives("id:int64", "2")
-			w.equal(w.table().Days, []string{"2024-04-01"})
+			w.equal(w.table().Days, []string{"2024-03-16"})
 		},
 		"detect_changes = max": func(w *world) {
 			w.with(`detect_changes = "max:at"`).put("0105", "v,at/1,9/2,10").refresh()

@@ -60,8 +60,8 @@ func Discover(name string) (Guess, error) {
 	} else {
 		folder, after = text[:s.start]+text[s.end:base], text[base:]
 	}
-	g.Stem = strings.Trim(g.cutMarks(before), separators)
-	after = g.cutMarks(after)
+	g.Stem = strings.Trim(g.name.cutMarks(before), separators)
+	after = g.name.cutMarks(after)
 	if g.Stem == "" {
 		g.Stem, after = cutStem(after)
 	} else if stem, remark := cutRemarks(g.Stem); stem != "" {
@@ -72,33 +72,33 @@ func Discover(name string) (Guess, error) {
 }
 
 // cutMarks takes "v2", "rev2", " (2)", "part2" and "2of3" out of text, as the name's version and part.
-func (g *Guess) cutMarks(text string) string {
+func (n *Name) cutMarks(text string) string {
 	var buffer [8]token
 	var rest strings.Builder
 	from := 0
 	for t := tokenize(buffer[:0], text); len(t) > 0; {
-		n, into := 0, &g.name.part
+		length, into := 0, &n.part
 		switch numbered := len(t) > 1 && t[1].numeric() && t[1].start-t[0].end <= 1; {
 		case numbered && versionWords[t[0].text]:
-			n, into = 2, &g.name.version
-			for n < len(t) && t[n].numeric() && text[t[n-1].end:t[n].start] == "." {
-				n++
+			length, into = 2, &n.version
+			for length < len(t) && t[length].numeric() && text[t[length-1].end:t[length].start] == "." {
+				length++
 			}
 		case t[0].numeric() && strings.HasSuffix(text[:t[0].start], "(") && strings.HasPrefix(text[t[0].end:], ")"):
-			n, into = 1, &g.name.version
+			length, into = 1, &n.version
 		case numbered && partWords[t[0].text] && outOf(t[1:]):
-			n = 4
+			length = 4
 		case numbered && partWords[t[0].text]:
-			n = 2
+			length = 2
 		case outOf(t):
-			n = 3
+			length = 3
 		default:
 			t = t[1:]
 			continue
 		}
-		*into += " " + text[t[0].start:t[n-1].end]
+		*into += " " + text[t[0].start:t[length-1].end]
 		rest.WriteString(strings.TrimRight(text[from:t[0].start], separators))
-		from, t = t[n-1].end, t[n:]
+		from, t = t[length-1].end, t[length:]
 	}
 	if from == 0 {
 		return text

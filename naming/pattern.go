@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,9 @@ var tokenExpressions = map[string]string{
 	"*":         `[^/]*?`,
 }
 
+// A part and a version that touch are matched as one text, and told apart afterwards.
+const partVersion, versionPart = "{part}{version}", "{version}{part}"
+
 // Compile checks a pattern such as "sales_{YYYY}{MM}{DD}{version}.csv".
 func Compile(text string) (*Pattern, error) {
 	p := &Pattern{text: text, tokens: []string{"*"}}
@@ -48,7 +52,14 @@ func Compile(text string) (*Pattern, error) {
 			return nil, fmt.Errorf("pattern %q has an unknown token at %q: use {YYYY} {YY} {MM} {MON} {DD} {DDD} {version} {part} or *", text, rest)
 		}
 		rest = rest[len(token):]
-		expression, p.tokens = expression+"("+widen(token, group, expression, rest)+")", append(p.tokens, token)
+		if (token == "{mm}" || token == "{dd}") && standsAlone(expression, rest) {
+			group = `\d\d?`
+		}
+		if last := len(p.tokens) - 1; strings.HasSuffix(expression, ")") && (p.tokens[last]+token == partVersion || p.tokens[last]+token == versionPart) {
+			p.tokens[last] += token
+		} else {
+			expression, p.tokens = expression+"("+group+")", append(p.tokens, token)
+		}
 	}
 	if p.has("{mm}", "{mon}", "{dd}", "{ddd}") && !p.Dated() || p.has("{dd}") && !p.has("{mm}", "{mon}") {
 		return nil, fmt.Errorf("pattern %q has only part of a date: a day needs its month, and a month its year", text)
@@ -58,31 +69,15 @@ func Compile(text string) (*Pattern, error) {
 	return p, err
 }
 
-// widen lets a month or day that stands between literal separators have one digit,
-// and makes a version or part that touches the other take only what looks like its own.
-func widen(token, group, before, after string) string {
-	switch {
-	case token == "{mm}" || token == "{dd}":
-		if !strings.ContainsAny(before[len(before)-1:], ")0123456789") && after != "" && !strings.ContainsAny(after[:1], "{*0123456789") {
-			return `\d\d?`
-		}
-	case token == "{part}" && strings.HasPrefix(after, "{version}"):
-		return `[ _.-]*(?:[^/ _.(-]+?(?:[ _-]?\d+)?(?:[ _-]?of[ _-]?\d+)?)\b|[ _.-]*[^/ _.(-]+(?:[ _-]\d+)?(?:[ _-]of[ _-]\d+)?|`
-	case token == "{version}" && strings.HasPrefix(after, "{part}"):
-		return `(?:[ _.-]*(?:v|ver|version|rev)[ _.-]?\d+)?`
-	}
-	return group
+// standsAlone reports whether a month or day is set off from other digits, so that one digit is enough for it.
+func standsAlone(before, after string) bool {
+	return !strings.ContainsAny(before[len(before)-1:], ")0123456789") && !startsWithDate.MatchString(after)
 }
 
+var startsWithDate = regexp.MustCompile(`^(\d|\{(yy|mm|dd))`)
+
 func (p *Pattern) has(tokens ...string) bool {
-	for _, have := range p.tokens {
-		for _, want := range tokens {
-			if have == want {
-				return true
-			}
-		}
-	}
-	return false
+	return slices.ContainsFunc(p.tokens, func(token string) bool { return slices.Contains(tokens, token) })
 }
 
 // Dated reports whether the pattern reads a day. Names that match an undated pattern have the zero Day.
@@ -117,6 +112,8 @@ func (p *Pattern) Match(name string) (Name, error) {
 			n.version += " " + text
 		case "{part}":
 			n.part += " " + text
+		case partVersion, versionPart:
+			n.divide(text, token == partVersion)
 		case "*":
 			n.rest += " " + text
 		default:
@@ -134,6 +131,18 @@ func (p *Pattern) Match(name string) (Name, error) {
 		return Name{}, ErrImpossibleDate
 	}
 	return n, nil
+}
+
+// divide takes the marks that discovery knows for what they say. If no part is among them, the part is the word at its end.
+func (n *Name) divide(text string, partFirst bool) {
+	words := strings.FieldsFunc(n.cutMarks(text), func(r rune) bool { return strings.ContainsRune(separators, r) })
+	if at := len(words) - 1; n.part == "" && at >= 0 {
+		if partFirst {
+			at = 0
+		}
+		n.part, words[at] = words[at], ""
+	}
+	n.version = strings.Join(words, " ") + n.version
 }
 
 // dateFields collects a date from tokens. Each field holds its value plus one, so that zero means "not given".

@@ -20,7 +20,7 @@ func (g *Guess) Pattern(order Order) string {
 		literal = at + len(g.Stem)
 	}
 	tail := "{version}"
-	switch unexplained := new(Guess).cutMarks(after[literal:]); {
+	switch unexplained := new(Name).cutMarks(after[literal:]); {
 	case strings.Trim(unexplained, separators) != "":
 		tail = "*"
 	case g.name.part != "":

@@ -20,7 +20,8 @@ const (
 )
 
 // FileBytes is the size at which a partition's file is closed, at the next day border.
-const FileBytes = 128 << 20
+// Correcting a day copies its whole file, so this bounds what a correction costs.
+const FileBytes = 64 << 20
 
 const defaultTaskBytes = 1 << 30
 

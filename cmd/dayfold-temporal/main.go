@@ -58,7 +58,6 @@ func workerCommand(s *server) *cobra.Command {
 			return err
 		}
 		defer c.Close()
-		cli.CollectEagerly()
 		cmd.PrintErrf("working on task queue %q; press Ctrl-C to stop\n", s.queue)
 		return temporal.Work(cmd.Context(), c, s.queue, max(int(slots), 1))
 	})

@@ -20,7 +20,7 @@ import (
 )
 
 // DefaultTaskBytes of CSV take a worker a second or two, and give a data file of about the usual size.
-const DefaultTaskBytes = 256 << 20
+const DefaultTaskBytes = 192 << 20
 
 // Options says where and how to run.
 type Options struct {

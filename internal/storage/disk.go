@@ -45,7 +45,7 @@ func (d *Disk) Open(_ context.Context, object Object, offset, length int64) (io.
 	if length < 0 {
 		length = 1<<63 - 1 - offset
 	} else if length > cachedBytes {
-		content = uncached(f)
+		content = directReader{f}
 	}
 	r := &diskReader{io.NewSectionReader(content, offset, length), f, object.Version}
 	if err = r.check(); err == nil && r.version != "" && openForWriting(f) {

@@ -5,19 +5,8 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"sync"
 	"syscall"
 )
-
-// A file has to reach the disk before it counts, so the page cache only adds a copy, and pushes out the sources
-// that are still to be read. Past its first cachedBytes, a file is written around the cache where the system can.
-const (
-	cachedBytes = 1 << 20
-	directBytes = 2 << 20
-	pageBytes   = 4096
-)
-
-var directBuffers = sync.Pool{New: func() any { return new([directBytes + pageBytes]byte) }}
 
 // Create implements [Store].
 func (d *Disk) Create(_ context.Context, key string) (Writer, error) { return d.create(d.path(key)) }
@@ -37,7 +26,7 @@ type diskWriter struct {
 	disk    *Disk
 	file    *os.File
 	cached  int
-	memory  *[directBytes + pageBytes]byte // nil until cachedBytes are written
+	memory  *directBuffer // nil until cachedBytes are written
 	pending []byte
 }
 
@@ -51,8 +40,8 @@ func (w *diskWriter) Write(p []byte) (int, error) {
 	}
 	for n < len(p) {
 		if w.memory == nil {
-			w.memory, _ = directBuffers.Get().(*[directBytes + pageBytes]byte)
-			w.pending = aligned(w.memory[:])[:0:directBytes]
+			w.memory, _ = directBuffers.Get().(*directBuffer)
+			w.pending = w.memory.bytes()[:0]
 			setDirect(w.file, true)
 		}
 		taken := min(len(p)-n, directBytes-len(w.pending))

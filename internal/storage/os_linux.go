@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -51,18 +50,6 @@ func setDirect(f *os.File, on bool) {
 		flags = unix.O_DIRECT
 	}
 	_, _ = unix.FcntlInt(f.Fd(), unix.F_SETFL, flags)
-}
-
-// uncached reads from the page cache what is there, but adds nothing to it.
-func uncached(f *os.File) io.ReaderAt { return uncachedFile{f} }
-
-type uncachedFile struct{ *os.File }
-
-func (f uncachedFile) ReadAt(p []byte, offset int64) (int, error) {
-	n, _ := unix.Preadv2(int(f.Fd()), [][]byte{p}, offset, unix.RWF_DONTCACHE) // since Linux 6.14
-	n = max(n, 0)
-	rest, err := f.File.ReadAt(p[n:], offset+int64(n)) // whatever that did not do, and any error
-	return n + rest, err
 }
 
 // aligned returns the part of buffer that starts on a page, as direct writes need.

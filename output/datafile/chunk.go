@@ -13,6 +13,7 @@ import (
 )
 
 // pageBytes keeps a page in the processor's cache from encoding to compression.
+// Numbers compress as well in a quarter of that, which saves memory on wide tables.
 const pageBytes = 256 << 10
 
 // chunk encodes one column of a row group. It starts with a dictionary, and holds back every
@@ -68,7 +69,7 @@ func (c *chunk) append(v *column.Vector, expectedRows int) {
 	}
 	if !c.indexed {
 		c.addPlain(words, texts)
-		if len(c.plain) >= pageBytes {
+		if len(c.plain) >= pageBytes || len(c.plain) >= pageBytes/4 && len(v.Words) > 0 {
 			c.flushPlain()
 		}
 	}
@@ -92,7 +93,10 @@ func (c *chunk) repeat(v *column.Vector, n int) {
 }
 
 func (c *chunk) growIndexes(n int) []int32 {
-	c.indexes = slices.Grow(c.indexes, n)[:len(c.indexes)+n]
+	if cap(c.indexes)-len(c.indexes) < n { // doubling leaves less garbage than append would
+		c.indexes = slices.Grow(c.indexes, max(n, len(c.indexes)))
+	}
+	c.indexes = c.indexes[:len(c.indexes)+n]
 	return c.indexes[len(c.indexes)-n:]
 }
 
@@ -193,7 +197,7 @@ func (c *chunk) addPage(header *format.PageHeader, page []byte) {
 	case kind == format.ByteArray:
 		content, choice.Tolerance = snappy.Text, c.pager.textTolerance
 	case kind == format.Int64 || kind == format.Double:
-		content, choice.Tolerance = snappy.Numbers, tolerance
+		content, choice.Tolerance = snappy.Numbers, numberTolerance
 	}
 	compressed := c.pager.compress(page, content, choice)
 	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(compressed))

@@ -35,13 +35,13 @@ func (e *Encoder) Reset(fields []column.Field, codec Codec) {
 		}
 	}
 	// Where text is the smaller part of a table, it may give up more without the table doing so.
-	if e.pager.textTolerance = tolerance; 2*texts < len(fields) {
-		e.pager.textTolerance = 2 * tolerance
+	if e.pager.textTolerance = textTolerance; 2*texts < len(fields) {
+		e.pager.textTolerance = minorTextTolerance
 	}
 }
 
-// tolerance is how many percent of size a page may give up to be compressed several times faster.
-const tolerance = 10
+// How many percent of size a page may give up to be compressed several times faster.
+const numberTolerance, textTolerance, minorTextTolerance = 10, 12, 20
 
 // Append adds values to a column. They must be of its type.
 func (e *Encoder) Append(col int, v *column.Vector) { e.chunks[col].append(v, e.ExpectedRows) }
@@ -110,7 +110,7 @@ func borrow(size int) []byte {
 	if data, ok := buffers.Get().(*[]byte); ok && cap(*data) >= size {
 		return (*data)[:size]
 	}
-	return make([]byte, size, size+size/4)
+	return make([]byte, size, size+size/16)
 }
 
 // pager holds the scratch space with which an encoder's chunks make pages.

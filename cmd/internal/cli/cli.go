@@ -71,7 +71,7 @@ func Main(root *cobra.Command) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
-	collectLazily()
+	tuneCollector()
 	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitDone

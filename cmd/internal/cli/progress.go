@@ -27,7 +27,6 @@ func (p *progress) observer() ingest.Observer {
 		p.stop()
 		say(p.out, "%s", message)
 	}}
-	observer.Building = func(string, int64) { CollectEagerly() }
 	if f, ok := p.out.(*os.File); ok && term.IsTerminal(int(f.Fd())) {
 		observer.Building, observer.Built = p.start, p.add
 	}
@@ -35,7 +34,6 @@ func (p *progress) observer() ingest.Observer {
 }
 
 func (p *progress) start(table string, bytes int64) {
-	CollectEagerly()
 	p.stop()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -111,10 +111,10 @@ type Round struct {
 	codec datafile.Codec
 	cores int
 
-	// workers holds the idle workers. There is one more than cores, so that reading goes on while all cores encode.
+	// workers and buffers hold the idle ones. There is a worker for each core,
+	// and one buffer more, so that reading goes on while all of them encode.
 	workers chan *worker
-	// encoding admits as many workers as there are cores.
-	encoding *semaphore.Weighted
+	buffers chan []byte
 	// backlog bounds the row groups that are being made or wait to be written.
 	backlog *semaphore.Weighted
 }
@@ -124,10 +124,13 @@ func (b *Builder) Start(spec Spec) *Round {
 	cores := b.table.Parallelism()
 	r := &Round{
 		Builder: b, spec: spec, guess: b.Rules.NewGuess(spec.Base, spec.Settled), codec: datafile.Codecs[b.table.Compression], cores: cores,
-		workers: make(chan *worker, cores+1), encoding: semaphore.NewWeighted(int64(cores)), backlog: semaphore.NewWeighted(int64(2*cores + 2)),
+		workers: make(chan *worker, cores), buffers: make(chan []byte, cores+1), backlog: semaphore.NewWeighted(int64(2*cores + 1)),
 	}
 	for range cap(r.workers) {
 		r.workers <- &worker{Round: r, reader: blockReader{examined: map[string]int{}}}
+	}
+	for range cap(r.buffers) {
+		r.buffers <- nil
 	}
 	return r
 }

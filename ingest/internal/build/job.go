@@ -23,7 +23,8 @@ type job struct {
 	// groups has a future for each span, in order.
 	groups chan chan *made
 
-	worker *worker // the one whose span is being filled
+	// The span that is being filled.
+	buffer []byte
 	parts  []*part
 	used   int
 }
@@ -87,10 +88,10 @@ func (j *job) read(ctx context.Context, s source, text *csvread.Text, err error)
 		limit = int(s.weight)/pieces + csvread.MinBuffer
 	}
 	for done := false; !done; {
-		if j.worker != nil && len(j.worker.text)-j.used < csvread.MinBuffer {
+		if j.buffer != nil && len(j.buffer)-j.used < csvread.MinBuffer {
 			j.dispatch(ctx)
 		}
-		buffer := j.hire().buffer(size)[j.used:]
+		buffer := j.room(size)
 		p := &part{source: s, faulty: faulty}
 		var used int
 		if p.piece, used, p.err = file.Next(buffer[:min(len(buffer), limit)]); p.err == nil {
@@ -107,24 +108,30 @@ func (j *job) read(ctx context.Context, s source, text *csvread.Text, err error)
 	}
 }
 
-// hire waits for a worker. The wait ends, since no worker ever waits for the sink.
-func (j *job) hire() *worker {
-	if j.worker == nil {
-		j.worker = <-j.workers
+// room returns the free part of the span's buffer, first waiting for one of the given size.
+// The wait ends, since no worker ever waits for the sink.
+func (j *job) room(size int) []byte {
+	if j.buffer == nil {
+		if j.buffer = <-j.buffers; len(j.buffer) < size {
+			j.buffer = make([]byte, min(size+size/8, spanBytes+csvread.MinBuffer))
+		}
 	}
-	return j.worker
+	return j.buffer[j.used:]
 }
 
-// dispatch sets a worker going on the parts so far.
+// dispatch hands the parts so far to the next idle worker.
 func (j *job) dispatch(ctx context.Context) {
 	if len(j.parts) == 0 {
 		return
 	}
-	w, parts, future := j.hire(), j.parts, make(chan *made, 1)
-	j.worker, j.parts, j.used = nil, nil, 0
+	buffer, parts, future := j.buffer, j.parts, make(chan *made, 1)
+	j.buffer, j.parts, j.used = nil, nil, 0
 	go func() {
+		w := <-j.workers
 		future <- w.make(ctx, parts, j.whole)
-		j.workers <- w
+		if j.workers <- w; buffer != nil {
+			j.buffers <- buffer
+		}
 	}()
 	j.groups <- future
 }

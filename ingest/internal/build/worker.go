@@ -12,10 +12,9 @@ import (
 	"github.com/dayfold/dayfold/output/datafile"
 )
 
-// worker turns one span at a time into a row group. It owns all the memory that this takes.
+// worker turns one span at a time into a row group.
 type worker struct {
 	*Round
-	text    []byte
 	encoder datafile.Encoder
 	reader  blockReader
 	added   column.Vector
@@ -30,24 +29,9 @@ type worker struct {
 	stale bool // the guess has changed under rows that are already encoded
 }
 
-// buffer returns the memory for a span of the given size. It grows in few steps, since each leaves garbage.
-func (w *worker) buffer(size int) []byte {
-	if len(w.text) < size {
-		if size > largeBytes {
-			size = spanBytes + csvread.MinBuffer
-		}
-		w.text = make([]byte, max(size, largeBytes))
-	}
-	return w.text
-}
-
 // make encodes a span. If the guess turns out wrong on the way, it reads on to learn the rest, and then starts again.
 func (w *worker) make(ctx context.Context, parts []*part, whole bool) *made {
 	m := &made{parts: parts}
-	if m.err = w.encoding.Acquire(ctx, 1); m.err != nil {
-		return m
-	}
-	defer w.encoding.Release(1)
 	for again := true; again && m.err == nil; again = w.stale {
 		w.rows, w.stale = 0, false
 		w.adopt(w.guess.View())

@@ -61,18 +61,8 @@ func (b *Blocks) Next() (bool, error) {
 	if len(rest) == 0 {
 		return false, nil
 	}
-	for size := max(blockBytes, min(layout.width<<10, 1<<20)); ; size *= 2 {
-		if len(rest) < size+tailBytes {
-			size = len(rest)
-		} else if rest[size] == '\n' {
-			size++
-		}
-		if b.index.Build(rest[:size], layout.syntax); b.index.Rows > 0 || size == len(rest) {
-			if b.index.Open && size == len(rest) {
-				return false, b.unclosed(rest)
-			}
-			break
-		}
+	if err := b.indexSomeRows(rest); err != nil {
+		return false, err
 	}
 	ends := b.index.Ends
 	for !isLineEnd(rest[ends[len(ends)-1]]) {
@@ -92,6 +82,26 @@ func (b *Blocks) Next() (bool, error) {
 		return false, err
 	}
 	return true, b.checkTotal(last)
+}
+
+// indexSomeRows indexes about a block of text, or more if its first row is longer.
+func (b *Blocks) indexSomeRows(rest []byte) error {
+	layout := b.piece.Layout
+	for size := max(blockBytes, min(layout.width<<10, 1<<20)); ; size = min(2*size, MaxRowBytes) {
+		if len(rest) < size+tailBytes {
+			size = len(rest)
+		} else if rest[size] == '\n' {
+			size++
+		}
+		switch b.index.Build(rest[:size], layout.syntax); {
+		case b.index.Open && size == len(rest):
+			return b.unclosed(rest)
+		case b.index.Rows > 0:
+			return nil
+		case size >= MaxRowBytes:
+			return tooLong(b.lineAt(0))
+		}
+	}
 }
 
 func (b *Blocks) unclosed(rest []byte) error {

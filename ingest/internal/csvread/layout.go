@@ -240,7 +240,9 @@ func (l *Layout) readHeader(t *trial) error {
 			"set header = false if the files have no header, or header = true if this is it", Excerpt(header.whole()))
 	}
 	for i := range l.Names {
-		l.Names[i] = string(header.value(i))
+		if l.Names[i] = string(header.value(i)); len(l.Names[i]) > MaxNameBytes {
+			return faultf(l.Line, "the name of column %d is longer than the limit of %d bytes: %s", i+1, MaxNameBytes, Excerpt(header.value(i)))
+		}
 	}
 	data := t.rows[t.header+1:]
 	if i := slices.IndexFunc(data, func(r rawRow) bool { return !r.blank() }); i >= 0 && fits(data[i], header) {

@@ -30,8 +30,9 @@ import (
 
 // Stated limits.
 const (
-	MaxRowBytes = 16 << 20
-	MaxColumns  = 16384
+	MaxRowBytes  = 16 << 20
+	MaxNameBytes = 4096
+	MaxColumns   = 16384
 	// Compressed input may expand MaxExpansion times, once it is past freeExpansion.
 	MaxExpansion  = 250
 	freeExpansion = 64 << 20
