@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -27,10 +26,7 @@ func (t *table) commit(ctx context.Context) error {
 			return faulty
 		}
 	}
-	next, err := t.nextManifest()
-	if err != nil {
-		return err
-	}
+	next := t.nextManifest()
 	t.reportWarnings(ctx)
 	if !t.DryRun && t.differs(next) {
 		if err := t.write(ctx, next); err != nil {
@@ -60,10 +56,10 @@ func (t *table) write(ctx context.Context, next *output.Manifest) (err error) {
 	return err
 }
 
-func (t *table) nextManifest() (*output.Manifest, error) {
+func (t *table) nextManifest() *output.Manifest {
 	d := t.draft
 	next := &output.Manifest{
-		Source: t.stored.Source, Definition: t.stored.Definition, Feed: t.feed, Delta: t.stored.Delta,
+		Source: t.stored.Source, Charter: d.spec.Charter, Delta: t.stored.Delta,
 		Columns: d.spec.Settled, Fields: d.fields, Header: t.stored.Header, Held: d.plan.Held, Rejected: d.plan.Rejected, State: d.plan.Next,
 	}
 	for i, step := range d.plan.Steps {
@@ -76,20 +72,17 @@ func (t *table) nextManifest() (*output.Manifest, error) {
 			next.Header = read.Survey.Present()
 		}
 	}
-	if t.Rebuild != nil && t.knowsDefinition() {
-		// Only a refresh stores a definition or moves the window.
-		next.Feed, next.Keep, next.Open = t.stored.Feed, t.stored.Keep, t.stored.Open
+	if t.Rebuild != nil && t.stored.Recovered == "" {
+		next.Keep, next.Open = t.stored.Keep, t.stored.Open
 		next.Rejected = append(slices.DeleteFunc(slices.Clone(t.stored.Rejected), func(n partition.Notice) bool {
 			return t.Rebuild.Covers(n.Day, t.Policy())
 		}), next.Rejected...)
-		return next, nil
+		return next
 	}
 	if next.Source, next.Delta = config.Absolute(t.Source), nil; t.Format == "delta" {
 		next.Delta = &output.Delta{Retention: t.RetentionTime()}
 	}
-	var err error
-	next.Definition, err = json.Marshal(t.Portable())
-	return next, err
+	return next
 }
 
 // differs reports whether next is worth a commit.

@@ -4,12 +4,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/internal/shape"
 	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/output/datafile"
 	"github.com/dayfold/dayfold/partition"
 )
@@ -54,24 +56,34 @@ func recipes(def config.Definition) []string {
 	return []string{current, recipe(&def)}
 }
 
-// knowsDefinition reports whether the stored rows' definition is on record.
-func (t *table) knowsDefinition() bool { return len(t.stored.Definition) > 0 }
+// charter returns what the table is to store about itself. Only a refresh stores a definition.
+func (t *table) charter() output.Charter {
+	if t.Rebuild != nil {
+		return t.stored.Charter
+	}
+	definition, _ := json.Marshal(t.Portable()) // plain data
+	return output.Charter{Definition: definition, Feed: t.feed}
+}
 
 // reshaped reports whether the shaping differs from that of the stored rows.
 func (t *table) reshaped() bool {
 	before := t.storedDefinition()
-	return t.knowsDefinition() && !reflect.DeepEqual(shaping(&before), shaping(&t.Definition))
+	return t.stored.Exists() && !reflect.DeepEqual(shaping(&before), shaping(&t.Definition))
 }
 
-// adoptStoredLayout gives a rebuild the stored policy and file format, so that it changes the named days and nothing else.
+// adoptStoredLayout gives a rebuild the stored naming, policy and file format, so that it changes the named days and nothing else.
 func (t *table) adoptStoredLayout() error {
-	if t.Rebuild == nil || !t.knowsDefinition() {
+	if t.Rebuild == nil || !t.stored.Exists() {
 		return nil
 	}
 	before := t.storedDefinition()
 	if t.reshaped() {
 		return config.Errorf("where, select, a lookup or a computed column differs from the stored definition, and that changes every day: run refresh first")
 	}
+	if !slices.Equal(t.Pattern, before.Pattern) || t.SameDay != before.SameDay || !slices.Equal(t.Versions, before.Versions) {
+		t.report.warnf("a rebuild reads names as the last refresh did; refresh takes up the new pattern, same_day or versions")
+	}
+	t.Pattern, t.SameDay, t.Versions = before.Pattern, before.SameDay, before.Versions
 	t.Keep, t.Refresh, t.CompletePeriods, t.Closed, t.Load = before.Keep, before.Refresh, before.CompletePeriods, before.Closed, before.Load
 	t.Compression, t.Format, t.Retention, t.DateKey = before.Compression, before.Format, before.Retention, before.DateKey
 	return nil
@@ -97,7 +109,7 @@ func (t *table) planRequest() partition.Request {
 	switch {
 	case t.stored.Mixed:
 		req.Rewrite = "its files differ in schema"
-	case t.knowsDefinition() && datafile.Codecs[t.storedDefinition().Compression] != datafile.Codecs[t.Compression]:
+	case t.stored.Exists() && datafile.Codecs[t.storedDefinition().Compression] != datafile.Codecs[t.Compression]:
 		req.Rewrite = "the compression changed"
 	}
 	return req
@@ -119,5 +131,3 @@ func (t *table) past() *shape.Past {
 	}
 	return past
 }
-
-func isDateKey(f column.Field) bool { return f.Name == column.DateKey }

@@ -65,7 +65,7 @@ type knownFaults struct {
 
 // startDraft begins a draft, or goes on with that of an earlier attempt if the table has not moved since.
 func (t *table) startDraft(ctx context.Context) (err error) {
-	if t.builder, err = build.New(ctx, &t.Table, t.stored.Columns, t.listing.store, t.out, t.openLookup); err != nil {
+	if t.builder, err = build.New(ctx, &t.Table, t.stored.Columns, t.stored.Fields, t.listing.store, t.out, t.openLookup); err != nil {
 		return err
 	}
 	t.builder.Progress = t.Built

@@ -65,6 +65,11 @@ func (r *run) record(ctx context.Context, err error) {
 	}
 	ctx, cancel := storage.Afterwards(ctx)
 	defer cancel()
+	if len(report.Tables) == 0 {
+		if past, _ := r.History(ctx, 1); len(past) == 0 {
+			return // a mistyped source should not create an output
+		}
+	}
 	history, failure := r.runHistory(ctx)
 	if failure == nil {
 		record, _ := json.Marshal(report.Abridged()) // plain data

@@ -201,7 +201,7 @@ func (t *table) feedReader() (nameReader, []int, error) {
 	}, feeds.places[*stem], nil
 }
 
-// witnesses returns the names that may settle the feed's date order. Without a manifest, the stored names are among them.
+// witnesses returns the names that may settle the feed's date order. After a pattern has been removed, the stored names are among them.
 func (t *table) witnesses(guesses []naming.Guess) []naming.Guess {
 	if len(t.Exclude) > 0 {
 		guesses = slices.DeleteFunc(slices.Clone(guesses), func(g naming.Guess) bool { return t.excludes(g.Path()) })

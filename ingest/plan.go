@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -14,7 +13,6 @@ import (
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/ingest/internal/shape"
 	"github.com/dayfold/dayfold/internal/column"
-	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -43,7 +41,7 @@ func (t *table) plan(ctx context.Context) ([]build.Task, error) {
 		if err := t.checkNewSource(); err != nil {
 			return nil, err
 		}
-		d.spec = build.Spec{Sequence: t.stored.Sequence + 1, Base: t.baseColumns(), Past: t.past()}
+		d.spec = build.Spec{Sequence: t.stored.Sequence + 1, Charter: t.charter(), Base: t.baseColumns(), Past: t.past()}
 		reads, complete := t.reads()
 		if !complete {
 			return t.tasks(nil), t.checkReshaping(nil)
@@ -56,7 +54,7 @@ func (t *table) plan(ctx context.Context) ([]build.Task, error) {
 			}
 			continue
 		}
-		if outcome.Respell && !req.Reread && t.Rebuild == nil {
+		if (outcome.Respell || t.shapesDifferently(outcome.Columns)) && !req.Reread && t.Rebuild == nil {
 			req.Reread = true
 			continue
 		}
@@ -113,10 +111,7 @@ func (t *table) toInspect() (wanted []partition.Delivery, count bool) {
 // checkNewSource keeps two feeds of one name from overwriting each other's days. A source that
 // was only moved or copied shows it by having at least one of the loaded files.
 func (t *table) checkNewSource() error {
-	if t.sameSource() || t.Rebuild != nil {
-		return nil
-	}
-	if _, err := os.Stat(t.stored.Source); err != nil && !storage.IsS3(t.stored.Source) || len(t.config.Tables) > 0 {
+	if t.sameSource() || t.Rebuild != nil || len(t.config.Tables) > 0 || !t.oldSourceExists() {
 		return nil
 	}
 	for u := range t.state.Units {
@@ -139,7 +134,7 @@ func (t *table) checkNewSource() error {
 // If a changed definition has every row read again, the types start afresh.
 func (t *table) baseColumns() []column.Column {
 	before := t.storedDefinition()
-	afresh := t.Rebuild == nil && t.knowsDefinition() && recipe(&before) != recipe(&t.Definition) &&
+	afresh := t.Rebuild == nil && t.stored.Exists() && recipe(&before) != recipe(&t.Definition) &&
 		!slices.ContainsFunc(t.draft.plan.Steps, func(s partition.Step) bool { return len(s.Kept) > 0 })
 	for in := range t.draft.inputs {
 		afresh = afresh && in.From == ""
@@ -230,7 +225,35 @@ func (t *table) settle(reads []*build.Read, outcome *schema.Outcome) error {
 		return &config.Error{Key: "detect_changes", Err: fmt.Errorf("the source has no column %q", name)}
 	}
 	d.fields = t.builder.Fields(program)
-	return t.checkReshaping(program)
+	return errors.Join(t.checkColumnsKept(), t.checkReshaping(program))
+}
+
+// shapesDifferently reports whether a column that the shaping uses has just become text, so that stored rows may have been shaped from other values.
+func (t *table) shapesDifferently(settled []column.Column) bool {
+	for i, was := range t.draft.spec.Base {
+		is := settled[i]
+		if is.Type.Kind == column.String && !is.Provisional && was.Seen != 0 && (was.Provisional || was.Type != is.Type) && t.builder.Shape.Uses(column.Key(is.Name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// checkColumnsKept refuses to lose a stored column that the definition has not given up.
+func (t *table) checkColumnsKept() error {
+	if t.AllowDrop || t.reshaped() || t.draft.spec.Base == nil {
+		return nil
+	}
+	kept := map[string]bool{}
+	for _, f := range t.draft.fields {
+		kept[column.Key(f.Name)] = true
+	}
+	for _, f := range t.stored.Fields {
+		if key := column.Key(t.builder.Rules.Target(f.Name)); !kept[key] && !column.Added(key) {
+			return fmt.Errorf("no lookup file has the column %q any more, and the table would lose it on every day: put it back, or use --allow-drop", f.Name)
+		}
+	}
+	return nil
 }
 
 // checkReshaping refuses a change of shaping that the stored rows of days without a source cannot follow.

@@ -42,6 +42,8 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 		"title":               "Daily report/" + clean,
 		"padded title":        "Daily report,,/,,/" + clean,
 		"export details":      "Exported,2024-02-02/By,Finance//" + clean,
+		"dated title":         "Report,2024-02-02/" + clean,
+		"group names":         "Who,,/" + clean,
 		"comments":            "# made today, at noon/# by hand/" + clean,
 		"footer":              clean + "//Source: the till/All amounts in EUR,,",
 	} {
@@ -84,6 +86,10 @@ func TestAwkwardFiles(t *testing.T) {
 		},
 		"our own column name": func(w *world) {
 			w.put("0105", "_file_date,a,A/x,1,2").warns("_file_date_2").has("_file_date_2:string a:int64 A_2:int64", "x|1|2")
+		},
+		"a header with unnamed columns is no title": func(w *world) {
+			w.put("0105", "name,city,,/al,Paris,x,y/bo,Rome,,", "0106", "name,/cy,note/di,", "0107", "Report,,,,/name,city,,,/ed,Oslo,,,")
+			w.gives("name:string city:string column3:string column4:string column2:string", "al|Paris|x|y|", "bo|Rome|||", "cy||||note", "di||||", "ed|Oslo|||")
 		},
 		"an unnamed index column": func(w *world) { w.put("0105", ",a/0,x/1,y").gives("column1:int64 a:string", "0|x", "1|y") },
 		"cut off": func(w *world) {

@@ -100,7 +100,7 @@ func (t *table) prepare(ctx context.Context) error {
 	if err := t.load(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(t.checkRequest(), t.adoptStoredLayout()); err != nil {
+	if err := errors.Join(t.adoptRecovered(), t.checkRequest(), t.adoptStoredLayout()); err != nil {
 		return err
 	}
 	if err := t.mend(ctx); err != nil {

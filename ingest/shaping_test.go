@@ -46,6 +46,27 @@ func TestShaping(t *testing.T) {
 			w.with(`column = [{name = "r", expr = "id % qty"}]`).fails("line 3", "divide by zero")
 			w.with(`where = "qty != 0"`, `select = ["r"]`, `column = [{name = "r", expr = "id % qty"}]`).gives("r:int64", "1", "0", "1")
 		},
+		"NA is text where the expression wants text": func(w *world) {
+			for _, order := range [][]string{{"0105", "0106"}, {"0105", "0205"}} {
+				w.check(os.RemoveAll(w.output))
+				w.purge().with(`where = 'c != "DE"'`, `column = [{name = "l", expr = "lower(c)"}, {name = "o", expr = 'c ?? "none"'}]`)
+				w.put(order[0], "c/NA", order[1], "c/US/DE").gives("c:string l:string o:string", "NA|na|NA", "US|us|US")
+			}
+		},
+		"ambiguous inputs, overflow and lost digits are refused": func(w *world) {
+			w.with(`where = 'd > "2024"'`).put("0105", "d/03⁄04⁄2024").fails(`"d"`, "format")
+			w.with(`column = [{name = "p", expr = "a * b"}]`).put("0105", "a,b/9000000000000000000,2").fails("line 2", "too large")
+			w.with(`column = [{name = "a", type = "decimal(18,2)"}, {name = "p", expr = "a"}]`).put("0105", "a/90071992547409.93").fails("line 2", "digits")
+		},
+		"lookup keys are read as their own file writes them": func(w *world) {
+			w.stores("d,n,r/31⁄01⁄2024,1.0,a/03⁄02⁄2024,002,b").with(`lookup = [{file = "stores.csv", on = ["d", "n"]}]`, `select = ["r"]`)
+			w.put("0105", "d,n/1⁄31⁄2024,1/2⁄3⁄2024,2/3⁄2⁄2024,2").gives("r:string", "a", "b", "")
+		},
+		"an edited lookup neither blocks the table nor loses a column": func(w *world) {
+			w.stores("k,r,z/1,x,old").with(`refresh = "1 day"`, `lookup = [{file = "stores.csv", on = ["k"]}]`).put("0105", "k/1").refresh()
+			w.stores("k,r/1,5").purge().put("0315", "k/1").fails(`"z"`, "--allow-drop")
+			w.stores("k,r,z/1,5,").gives("k:int64 r:string z:string", "1|x|old", "1|5|")
+		},
 		"a repeated key": func(w *world) {
 			w.stores("store,region/10,a/20,b/10,c").with(storeLookup).put("0105", orders).fails("lines 2 and 4")
 		},

@@ -44,10 +44,11 @@ type savedDraft struct {
 
 // order is all that another process needs for one task.
 type order struct {
-	Table config.Table
-	Known []column.Column
-	Spec  build.Spec
-	Task  build.Task
+	Table  config.Table
+	Known  []column.Column
+	Fields []column.Field
+	Spec   build.Spec
+	Task   build.Task
 }
 
 func (r *Round) taskID(index int) string { return fmt.Sprintf("%s-%d", r.ID, index) }
@@ -116,7 +117,7 @@ func (t *table) advance(ctx context.Context, previous Round) (Round, error) {
 		saved.Keys, saved.Converts = append(saved.Keys, task.Key), append(saved.Converts, task.Converts())
 		t.draft.Notes = append(t.draft.Notes, t.out.WorkKey(round.taskID(i)), t.out.WorkKey(round.resultID(i)))
 		writers.Go(func() error {
-			return putNote(ctx, t.out, round.taskID(i), order{table, t.stored.Columns, t.draft.spec, task})
+			return putNote(ctx, t.out, round.taskID(i), order{table, t.stored.Columns, t.stored.Fields, t.draft.spec, task})
 		})
 	}
 	if err := writers.Wait(); err != nil {
@@ -176,7 +177,7 @@ func (j *Job) Build(ctx context.Context, round Round, index int) error {
 	if err != nil {
 		return err
 	}
-	builder, err := build.New(ctx, &o.Table, o.Known, source, out, j.openLookup)
+	builder, err := build.New(ctx, &o.Table, o.Known, o.Fields, source, out, j.openLookup)
 	if err != nil {
 		return err
 	}

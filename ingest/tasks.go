@@ -54,7 +54,7 @@ func taskKey(task *partition.Task) string {
 	var hash xxh3.Hasher
 	for i := range task.Inputs {
 		in := &task.Inputs[i]
-		fmt.Fprintln(&hash, int(in.Day), in.Name, in.Fingerprint, in.From, in.Reshape, in.Lookups)
+		fmt.Fprintln(&hash, int(in.Day), in.Name, in.Fingerprint, in.From, in.Reshape, in.Lookups, in.Replaces)
 	}
 	return fmt.Sprintf("%s %x", task.Partition, hash.Sum128())
 }
@@ -121,6 +121,7 @@ func (t *table) input(planned *partition.Input, p *places, settled *schema.View)
 	}
 	if extents := p.drafted[in.Name]; settled != nil && extents != nil && t.fits(read, settled) {
 		in.Unit, in.From, in.Extents = read.Unit, extents[0].File, extents
+		in.Replaces = planned.Replaces
 	} else {
 		in.Prior = read.Survey
 	}

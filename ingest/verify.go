@@ -116,7 +116,8 @@ func (t *table) remedy(f *partition.File, found []output.Damage) string {
 	case len(found) == 1:
 		return "delete it, and its good copy is restored by " + refreshCommand
 	}
-	return "restore it from a backup, or give up the days whose source is gone with " + rebuild + " --allow-drop"
+	return fmt.Sprintf("restore it from a backup; or, to give up the days whose source is gone, delete it and %s, then run %s --allow-drop",
+		found[1].Key, refreshCommand)
 }
 
 // verifySources compares each loaded day with its source, and then asks the planner what else a refresh would do.

@@ -16,7 +16,8 @@ import (
 
 // contents is what a data file's footer says about its rows: enough to rebuild a manifest.
 type contents struct {
-	Format  int              `json:"format"`
+	Format int `json:"format"`
+	Charter
 	Columns []column.Column  `json:"columns"`
 	Units   []partition.Unit `json:"units"`
 }
@@ -43,8 +44,8 @@ func (t *Table) CreateFile(ctx context.Context, sequence int64, fields []column.
 }
 
 // Finish ends the file, whose rows are those of units, in order.
-func (w *FileWriter) Finish(in partition.Partition, columns []column.Column, units []partition.Unit) (partition.File, error) {
-	described := contents{FormatVersion, columns, slices.Clone(units)}
+func (w *FileWriter) Finish(in partition.Partition, charter Charter, columns []column.Column, units []partition.Unit) (partition.File, error) {
+	described := contents{FormatVersion, charter, columns, slices.Clone(units)}
 	for i := range described.Units {
 		described.Units[i].Fingerprint = "" // it means nothing in a copy of the file
 	}

@@ -26,10 +26,7 @@ type Manifest struct {
 
 	// Source is where the table was last refreshed from.
 	Source string `json:"source"`
-	// Definition belongs to the caller.
-	Definition json.RawMessage `json:"definition,omitempty"`
-	// Feed is what discovery has settled, for a table without a pattern.
-	Feed *Feed `json:"feed,omitempty"`
+	Charter
 	// Delta is set if the table is published as a Delta table.
 	Delta *Delta `json:"delta,omitempty"`
 
@@ -58,6 +55,14 @@ type Commit struct {
 	Parent   string    `json:"parent,omitempty"`
 	Request  string    `json:"request"`
 	Time     time.Time `json:"time"`
+}
+
+// Charter is what it takes to go on with a table as it was made. Every data file's footer has it too.
+type Charter struct {
+	// Definition belongs to the caller.
+	Definition json.RawMessage `json:"definition,omitempty"`
+	// Feed is what discovery has settled, for a table without a pattern.
+	Feed *Feed `json:"feed,omitempty"`
 }
 
 // Feed identifies a discovered feed.

@@ -22,6 +22,7 @@ type found struct {
 	key     string
 	fields  []column.Field
 	columns []column.Column
+	charter Charter
 }
 
 func (f *found) days() (first, last partition.Day) {
@@ -31,12 +32,12 @@ func (f *found) days() (first, last partition.Day) {
 // recover puts a manifest for s together from the footers of the files that are there.
 func (t *Table) recover(ctx context.Context, s *Snapshot, sequence int64, why string) error {
 	m := &Manifest{Commit: Commit{Sequence: sequence}, Recovered: why}
-	if spare, err := t.spareManifest(ctx, s); err != nil {
+	spare, err := t.spareManifest(ctx, s)
+	if err != nil {
 		return err
-	} else if spare != nil {
-		m.Source, m.Definition, m.Feed, m.Delta, m.AsOf, m.Keep = spare.Source, spare.Definition, spare.Feed, spare.Delta, spare.AsOf, spare.Keep
 	}
-	s.Manifest = m
+	// Keep stays unset: the definition may be an older one, and rows without a source must not expire by that.
+	m.Source, m.Charter, m.Delta, m.AsOf, s.Manifest = spare.Source, spare.Charter, spare.Delta, spare.AsOf, m
 	files, err := t.survivors(ctx, s)
 	if err != nil {
 		return err
@@ -54,6 +55,9 @@ func (t *Table) recover(ctx context.Context, s *Snapshot, sequence int64, why st
 	slices.SortFunc(files, func(a, b *found) int {
 		return cmp.Or(cmp.Compare(sequenceOf(b.ID), sequenceOf(a.ID)), cmp.Compare(b.Partition.Grain, a.Partition.Grain))
 	})
+	if len(files) > 0 && sequenceOf(files[0].ID) > spare.Sequence {
+		m.Charter = files[0].charter
+	}
 	var kept []*found
 	for _, f := range files {
 		first, last := f.days()
@@ -79,8 +83,9 @@ func (m *Manifest) absorb(f *found) {
 	}
 }
 
-// spareManifest returns the newest manifest that is whole, or nil.
-func (t *Table) spareManifest(ctx context.Context, s *Snapshot) (spare *Manifest, err error) {
+// spareManifest returns the newest manifest that is whole, or an empty one.
+func (t *Table) spareManifest(ctx context.Context, s *Snapshot) (*Manifest, error) {
+	spare := &Manifest{}
 	for key, o := range s.state {
 		if !strings.HasSuffix(key, manifestSuffix) {
 			continue
@@ -89,7 +94,7 @@ func (t *Table) spareManifest(ctx context.Context, s *Snapshot) (spare *Manifest
 		if err != nil {
 			return nil, err
 		}
-		if m, err := decodeManifest(data, sequenceOf(key)); err == nil && (spare == nil || m.Sequence > spare.Sequence) {
+		if m, err := decodeManifest(data, sequenceOf(key)); err == nil && m.Sequence > spare.Sequence {
 			spare = m
 		}
 	}
@@ -132,7 +137,7 @@ func (t *Table) readFooter(ctx context.Context, f *found) error {
 	} else if err != nil || len(c.Units) == 0 {
 		return fmt.Errorf("%s: its footer is damaged; restore it or move it away", f.key)
 	}
-	f.Hash, f.Units, f.fields, f.columns = r.Hash, c.Units, r.Fields, c.Columns
+	f.Hash, f.Units, f.fields, f.columns, f.charter = r.Hash, c.Units, r.Fields, c.Columns, c.Charter
 	if first, _ := f.days(); f.Partition == (partition.Partition{}) {
 		f.Partition = partition.Days.Holding(first) // the next plan puts it where it belongs
 	}

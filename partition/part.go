@@ -16,8 +16,10 @@ func (v *verdict) decidePart(units []Input, versions []Delivery) {
 		v.keep(unit)
 		return
 	}
+	// Passing over a blank version never takes the day below the one that is loaded.
+	top := versions[0].Version.Rank
 	versions = v.skipBlank(unit, versions)
-	if len(versions) == 0 {
+	if len(versions) == 0 || unit != nil && versions[0].Version.Rank < unit.Version.Rank && unit.Version.Rank <= top {
 		v.keep(unit)
 		return
 	}

@@ -201,8 +201,7 @@ func (p *planner) remember(v *verdict) {
 		}
 		f := p.finding(d)
 		f.Fingerprint, f.Fault, f.Wait = d.Fingerprint, "", ""
-		f.Replaced = f.Replaced || slices.Contains(v.replacedSets, d.Set)
-		if f.Hash != "" || f.Replaced {
+		if f.Hash != "" {
 			if next.Findings == nil {
 				next.Findings = map[string]Finding{}
 			}
@@ -216,7 +215,7 @@ func (p *planner) warn(days []verdict) {
 		p.plan.Warnings = append(p.plan.Warnings, fmt.Sprintf(format, args...))
 	}
 	if len(p.offered) == 0 && len(p.loaded) > 0 {
-		warn("the source has no files for this table; every stored row stays")
+		warn("the source has no files for this table, which by itself drops no rows")
 	}
 	protected := 0
 	for i := range days {

@@ -48,6 +48,8 @@ type Unit struct {
 	Rows int64 `json:"rows"`
 	// Origin is the name at load, if the delivery has been renamed since.
 	Origin string `json:"origin,omitempty"`
+	// Replaces, on a day's first unit, has the hashes of deliveries that divided the day another way, so that they never come back.
+	Replaces string `json:"replaces,omitempty"`
 	// Recipe identifies the definition that the rows were read by, and Lookups the reference data joined to them.
 	Recipe  string `json:"recipe,omitempty"`
 	Lookups string `json:"lookups,omitempty"`
@@ -88,11 +90,10 @@ func (f *File) Rows() (rows int64) {
 type Finding struct {
 	Fingerprint string `json:"fingerprint"`
 	Content
-	Parsed   bool   `json:"parsed,omitempty"` // Mark and Empty are known too
-	Empty    bool   `json:"empty,omitempty"`
-	Replaced bool   `json:"replaced,omitempty"` // its day has since been divided another way
-	Fault    string `json:"fault,omitempty"`
-	Wait     string `json:"wait,omitempty"`
+	Parsed bool   `json:"parsed,omitempty"` // Mark and Empty are known too
+	Empty  bool   `json:"empty,omitempty"`
+	Fault  string `json:"fault,omitempty"`
+	Wait   string `json:"wait,omitempty"`
 }
 
 // State is what the planner knows of a stored table. The zero value is a table that does not exist yet.

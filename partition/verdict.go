@@ -13,11 +13,10 @@ type verdict struct {
 	loaded  []Input
 	offered []Delivery // by part, top version first
 
-	mandate      mandate
-	next         []Input
-	change       string // why next differs from loaded
-	protected    bool   // expired, but kept
-	replacedSets []int
+	mandate   mandate
+	next      []Input
+	change    string // why next differs from loaded
+	protected bool   // expired, but kept
 	Notices
 }
 
@@ -126,7 +125,7 @@ func (v *verdict) mayChange() bool { return v.mandate != routine || v.ApplyCorre
 // mayDrop reports whether rows may leave because their delivery has.
 func (v *verdict) mayDrop() bool {
 	if v.mandate != routine {
-		return v.AllowDrop
+		return v.AllowDrop && (v.mandate == named || len(v.planner.offered) > 0)
 	}
 	return v.MirrorDeletes && len(v.planner.offered) > 0 && !v.plan.Layout.Closed(v.day)
 }
@@ -200,85 +199,6 @@ func (v *verdict) hash(d *Delivery) string {
 	return f.Hash
 }
 
-// decideSet chooses among the ways in which the day is divided: one file, open parts, or N of M.
-func (v *verdict) decideSet() {
-	current, rivals := v.sets()
-	if len(v.loaded) == 0 && len(rivals) > 0 {
-		current, rivals = rivals[0], rivals[1:]
-		if i := slices.IndexFunc(rivals, func(r []Delivery) bool { return switches(current[0].Set, r[0].Set) }); i >= 0 {
-			v.holdAll(slices.Concat(current, rivals[i]), "the day came both as one file and in parts; remove one of the two")
-			return
-		}
-		v.decideParts(nil, current)
-		v.supersedeSets(rivals)
-		return
-	}
-	if len(rivals) > 0 && v.replaceSet(rivals[0]) {
-		v.supersedeSets(append(rivals[1:], current))
-		return
-	}
-	v.decideParts(v.loaded, current)
-}
-
-func switches(from, to int) bool { return from != to && (from <= 0 || to <= 0) }
-
-// sets returns the deliveries that divide the day as it is loaded, and the other complete sets, best first.
-func (v *verdict) sets() (current []Delivery, rivals [][]Delivery) {
-	for _, d := range v.offered {
-		if len(v.loaded) > 0 && d.Set == v.loaded[0].Set {
-			current = append(current, d)
-		} else if v.finding(&d).Replaced && (v.mandate == routine || !v.AllowDrop) {
-			note(&v.Superseded, &d, "the day has been delivered again, divided another way")
-		} else if i := slices.IndexFunc(rivals, func(r []Delivery) bool { return r[0].Set == d.Set }); i >= 0 {
-			rivals[i] = append(rivals[i], d)
-		} else {
-			rivals = append(rivals, []Delivery{d})
-		}
-	}
-	rivals = slices.DeleteFunc(rivals, func(set []Delivery) bool {
-		parts := len(splitParts(set))
-		for i := 0; parts < set[0].Set && i < len(set); i++ {
-			note(&v.Pending, &set[i], "%d of %d parts have arrived", parts, set[0].Set)
-		}
-		return parts < set[0].Set
-	})
-	slices.SortFunc(rivals, func(a, b []Delivery) int {
-		return cmp.Or(cmp.Compare(b[0].Version.Rank, a[0].Version.Rank), cmp.Compare(b[0].Set, a[0].Set))
-	})
-	return current, rivals
-}
-
-// replaceSet tries to put another division of the day in place of the loaded one, whole or not at all.
-func (v *verdict) replaceSet(set []Delivery) bool {
-	switch loaded := &v.loaded[0]; {
-	case switches(loaded.Set, set[0].Set) && v.mandate < release:
-		v.holdAll(set, "the day switches between one file and parts; "+v.command())
-		return false
-	case set[0].Version.Rank < loaded.Version.Rank && v.mandate < release:
-		v.supersedeSets([][]Delivery{set})
-		return false
-	case !v.mayChange():
-		v.holdAll(set, "new set of parts for an archived day; "+v.command())
-		return false
-	}
-	v.decideParts(nil, set)
-	if len(v.next) < len(splitParts(set)) {
-		v.next, v.change = nil, ""
-		return false
-	}
-	v.change = "new set of parts"
-	return true
-}
-
-func (v *verdict) supersedeSets(sets [][]Delivery) {
-	for _, set := range sets {
-		for i := range set {
-			note(&v.Superseded, &set[i], "another set of parts replaces it")
-			v.replacedSets = append(v.replacedSets, set[i].Set)
-		}
-	}
-}
-
 func (v *verdict) holdAll(set []Delivery, reason string) {
 	for i := range set {
 		note(&v.Held, &set[i], "%s", reason)
@@ -287,43 +207,6 @@ func (v *verdict) holdAll(set []Delivery, reason string) {
 
 func (v *verdict) command() string {
 	return fmt.Sprintf("apply it with `dayfold rebuild --day %s`", v.day)
-}
-
-// splitParts cuts deliveries that are sorted by part into one slice a part.
-func splitParts(set []Delivery) (parts [][]Delivery) {
-	for len(set) > 0 {
-		n := 1
-		for n < len(set) && set[n].Part == set[0].Part {
-			n++
-		}
-		parts, set = append(parts, set[:n]), set[n:]
-	}
-	return parts
-}
-
-func (v *verdict) decideParts(loaded []Input, offered []Delivery) {
-	units := make(map[string][]Input, len(loaded))
-	for _, u := range loaded {
-		units[u.Part] = append(units[u.Part], u)
-	}
-	parts := splitParts(offered)
-	for _, versions := range parts {
-		v.decidePart(units[versions[0].Part], versions)
-		delete(units, versions[0].Part)
-	}
-	for _, u := range loaded {
-		if gone, ok := units[u.Part]; ok {
-			v.decidePart(gone, nil)
-			delete(units, u.Part)
-		}
-	}
-	if len(loaded) == 0 && len(offered) > 0 && len(v.next) < offered[0].Set {
-		for i := range v.next {
-			note(&v.Pending, &v.next[i].Delivery, "waits for the other parts of its set")
-		}
-		v.next, v.change = nil, ""
-	}
-	slices.SortStableFunc(v.next, func(a, b Input) int { return comparePart(a.Part, b.Part) })
 }
 
 // hasRows reports whether the decided day has rows, or may turn out to.
@@ -345,7 +228,7 @@ func (v *verdict) refuseToEmpty() {
 			v.holdEmpty(&v.next[i].Delivery)
 		}
 	}
-	v.next, v.change, v.replacedSets = v.loaded, "", nil
+	v.next, v.change = v.loaded, ""
 }
 
 func (v *verdict) mayEmpty() bool { return v.mandate >= release || v.mandate == swept && v.AllowDrop }

@@ -98,6 +98,8 @@ type Lookup struct {
 	File    string   `json:"file"`
 	On      []string `json:"on"`
 	Columns []string `json:"columns,omitempty"`
+	// Encoding is the file's own. The table's does not apply to it.
+	Encoding string `json:"encoding,omitempty"`
 }
 
 // Controls steer a run. They are not stored with the table.

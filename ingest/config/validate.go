@@ -36,7 +36,7 @@ func (e *Error) Error() string {
 	} else if e.File != "" {
 		place = e.File + ": "
 	}
-	if e.Key != "" {
+	if e.Key != "" && !strings.HasPrefix(e.Err.Error(), e.Key) {
 		place += e.Key + ": "
 	}
 	return place + e.Err.Error()
@@ -171,8 +171,8 @@ func (t *Table) checkPolicy() (string, error) {
 const MaxSkippedRows = 100
 
 func (t *Table) checkReading() (string, error) {
-	if _, err := htmlindex.Get(t.Encoding); t.Encoding != "" && err != nil {
-		return "encoding", fmt.Errorf(`%q is not an encoding such as "windows-1252", "shift_jis" or "utf-16le"`, t.Encoding)
+	if err := checkEncoding(t.Encoding); err != nil {
+		return "encoding", err
 	}
 	csv := &t.CSV
 	punctuation := func(s string) bool {
@@ -191,6 +191,13 @@ func (t *Table) checkReading() (string, error) {
 		return "csv.skip_footer", fmt.Errorf("at most %d rows can be skipped", MaxSkippedRows)
 	}
 	return "", nil
+}
+
+func checkEncoding(name string) error {
+	if _, err := htmlindex.Get(name); name != "" && err != nil {
+		return fmt.Errorf(`%q is not an encoding such as "windows-1252", "shift_jis" or "utf-16le"`, name)
+	}
+	return nil
 }
 
 // Separator returns the delimiter itself, or "" if it is to be recognised.
@@ -248,6 +255,9 @@ func (t *Table) checkLookups() (string, error) {
 	for _, l := range t.Lookups {
 		if err := checkLocation(l.File); err != nil {
 			return "lookup.file", err
+		}
+		if err := checkEncoding(l.Encoding); err != nil {
+			return "lookup.encoding", err
 		}
 		if len(l.On) == 0 {
 			return "lookup.on", errors.New(`a lookup needs its key columns, as in on = ["store_id"]`)

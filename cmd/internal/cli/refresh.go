@@ -95,7 +95,9 @@ func Rebuild(runner Runner) *cobra.Command {
 		from, to         *partition.Day
 	)
 	cmd := b.newCommand("rebuild", "Load the named days again, whatever the policy says", runner, func() (err error) {
-		b.request.Rebuild = &selection
+		if b.request.Rebuild = &selection; len(days)+len(partitions) == 0 && from == nil && to == nil && !selection.Held && !selection.All {
+			return errors.New("say which days: --day, --from and --to, --partition, --held or --all")
+		}
 		if selection.Days, err = parseAll(days, partition.ParseDay); err != nil {
 			return err
 		}
@@ -115,7 +117,6 @@ func Rebuild(runner Runner) *cobra.Command {
 	flags.StringSliceVar(&partitions, "partition", nil, "the days of this partition, such as 2025-Q1")
 	flags.BoolVar(&selection.Held, "held", false, "the days that have a held change")
 	flags.BoolVar(&selection.All, "all", false, "every day")
-	cmd.MarkFlagsOneRequired("day", "from", "to", "partition", "held", "all")
 	return cmd
 }
 

@@ -137,7 +137,7 @@ func (r *blockReader) stillRight() bool {
 	marks := r.part.survey.Marks()
 	for i := range r.lanes {
 		l, now := &r.lanes[i], r.reading(i, marks)
-		if !l.skipped && (now.Type != l.reading.Type || now.Type.Kind != column.String && (now.Convention^l.reading.Convention).Has(l.found.Seen.Needs())) {
+		if !l.skipped && (now.Type != l.reading.Type || l.found.Early && !l.column.Provisional || now.Type.Kind != column.String && (now.Convention^l.reading.Convention).Has(l.found.Seen.Needs())) {
 			return false
 		}
 	}
@@ -177,7 +177,7 @@ func (r *blockReader) examineText(l *lane, key string) {
 	if l.vector.Count() == 0 {
 		return
 	}
-	l.found.Kinds, l.found.Seen = 1<<column.String, column.Unexamined
+	l.found.Kinds, l.found.Early, l.found.Seen = 1<<column.String, l.column.Provisional, column.Unexamined
 	if !l.base.Provisional || !l.column.Provisional && r.examined[key] >= textSample {
 		return
 	}

@@ -35,15 +35,15 @@ type Builder struct {
 	headers sync.Map // resolved headers, by their names
 }
 
-// New reads the table's lookup files through open. known are the stored columns.
-func New(ctx context.Context, table *config.Table, known []column.Column, source storage.Store, out *output.Table, open shape.Opener) (*Builder, error) {
+// New reads the table's lookup files through open. known and fields are the stored ones.
+func New(ctx context.Context, table *config.Table, known []column.Column, fields []column.Field, source storage.Store, out *output.Table, open shape.Opener) (*Builder, error) {
 	b := &Builder{Rules: schema.NewRules(&table.Definition), table: table, source: source, output: out}
 	b.options = csvread.Options{CSV: table.CSV, Names: b.Rules.Declared(), Known: map[string]bool{}}
 	for _, c := range known {
 		b.options.Known[column.Key(c.Name)] = true
 	}
 	var err error
-	if b.Shape, err = shape.Load(ctx, &table.Definition, b.Rules, open); err != nil {
+	if b.Shape, err = shape.Load(ctx, &table.Definition, b.Rules, fields, open); err != nil {
 		return nil, err
 	}
 	b.Rules.Skip = b.Shape.Skips

@@ -154,7 +154,7 @@ func (s *sink) finishFile() error {
 	if s.writer == nil {
 		return nil
 	}
-	f, err := s.writer.Finish(s.task.Partition, s.columns, s.units)
+	f, err := s.writer.Finish(s.task.Partition, s.spec.Charter, s.columns, s.units)
 	s.Files, s.Created = append(s.Files, File{f, s.fields}), append(s.Created, s.output.DataKey(f.ID))
 	s.writer, s.units = nil, nil
 	return err

@@ -11,6 +11,7 @@ import (
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/ingest/internal/shape"
 	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -18,6 +19,8 @@ import (
 type Spec struct {
 	// Sequence is the number of the commit that the files are for.
 	Sequence int64 `json:"sequence"`
+	// Charter goes into the files' footers.
+	Charter output.Charter `json:"charter"`
 	// Base has the columns from before this run.
 	Base []column.Column `json:"base"`
 	// Settled has the final columns. If it is nil, the tasks guess.

@@ -178,7 +178,7 @@ func (b *Blocks) sortOutRows(last bool) error {
 			b.rows = append(b.rows, uint32(first))
 			continue
 		}
-		if last && i == len(b.raw)-1 && row.width() < layout.width && (b.piece.unterminated || b.allowed == 0) {
+		if last && i == len(b.raw)-1 && row.width() < len(layout.Names) && (b.piece.unterminated || b.allowed == 0) {
 			return faultf(b.lineAt(row.start()), "the last row has %d of %d fields (%s): the file is cut off, "+
 				"or if that is a footer, set skip_footer = 1 under [table.csv]", row.width(), layout.width, Excerpt(row.whole()))
 		}
@@ -198,9 +198,9 @@ func (b *Blocks) misfit(row rawRow) string {
 	if row.width() == layout.width && (layout.width == len(layout.Names) || len(row.value(layout.width-1)) == 0) {
 		return ""
 	}
-	return fmt.Sprintf("the row has %d fields, and the header on line %d has %d (separated by %q): %s. "+
+	return fmt.Sprintf("the row has %d fields, where the header on line %d and its first row call for %d (separated by %q): %s. "+
 		"If that header is wrong, set delimiter or skip_rows under [table.csv]",
-		row.width(), layout.Line, len(layout.Names), layout.syntax.Separator, Excerpt(row.whole()))
+		row.width(), layout.Line, layout.width, layout.syntax.Separator, Excerpt(row.whole()))
 }
 
 func strayQuoteReason(row rawRow) string {

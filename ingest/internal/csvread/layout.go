@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/scan"
 )
 
@@ -199,11 +198,7 @@ func judge(rows []rawRow, o *Options) trial {
 		}
 	}
 	t.fit = float64(fitting) / float64(all)
-	for i := range min(header.width(), 8) {
-		if o.Known[column.Key(string(header.value(i)))] {
-			t.known++
-		}
-	}
+	t.known = knownNames(header, o)
 	return t
 }
 

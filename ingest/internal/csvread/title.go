@@ -13,29 +13,52 @@ func findHeader(rows []rawRow, o *Options) int {
 	if first < 0 {
 		return len(rows)
 	}
-	top := rows[first]
-	ownColumn := len(o.Known) == 1 && o.Known[column.Key(string(top.value(0)))]
-	if o.SkipRows != nil || o.Header != nil && !*o.Header || ownColumn {
+	if o.SkipRows != nil || o.Header != nil && !*o.Header {
 		return first
 	}
-	// A header is a row of names, as wide as most rows, with nothing but sparser rows above it.
-	width := commonestWidth(rows[first:])
-	for i := first; i < len(rows) && width > 1; i++ {
-		row := rows[i]
-		if row.blank() || isComment(row, width) {
-			continue
-		}
-		filled := row.filled()
-		if filled == 1 && len(row.value(0)) > 0 || 2*filled <= width || filled == 2 && width > 2 && followedByGap(rows[i:], width) {
-			continue
-		}
-		hasData := i+1 < len(rows) || i > 0 && rows[i-1].blank() || o.Known[column.Key(string(row.value(0)))]
-		if i == first || hasData && row.width() >= width-1 && row.width() <= width+1 && 2*typedValues(row) < filled {
-			return i
-		}
-		break
+	width, at := commonestWidth(rows[first:]), first
+	for at < len(rows) && width > 1 && looksLikeTitle(rows[at:], width) {
+		at++
+	}
+	if at == first || at == len(rows) {
+		return first
+	}
+	// A header below a title is a row of names, as wide as most rows, that the table knows at least as well.
+	header, known := rows[at], knownNames(rows[at], o)
+	hasData := at+1 < len(rows) || rows[at-1].blank() || known > 0
+	if hasData && max(header.width()-width, width-header.width()) <= 1 && 2*typedValues(header) < header.filled() && known >= knownNames(rows[first], o) {
+		return at
 	}
 	return first
+}
+
+func knownNames(row rawRow, o *Options) (n int) {
+	const enough = 8
+	for i := range min(row.width(), enough) {
+		if o.Known[column.Key(string(row.value(i)))] {
+			n++
+		}
+	}
+	return n
+}
+
+// looksLikeTitle judges rows[0]. Names side by side from the left are a header, however many empty fields follow them.
+func looksLikeTitle(rows []rawRow, width int) bool {
+	row := rows[0]
+	filled, leading := row.filled(), 0
+	for leading < row.width() && len(row.value(leading)) > 0 {
+		leading++
+	}
+	switch {
+	case filled == 0 || isComment(row, width):
+		return true
+	case filled == 1 && leading == 1: // unless it heads a column that is nearly all there is
+		return row.width() < width || 2*len(slices.DeleteFunc(slices.Clone(rows[1:]), func(r rawRow) bool { return r.filled() != 1 })) < len(rows)-1
+	case filled > leading: // names over groups of columns
+		return width > 2 && 2*filled <= width
+	}
+	// A label and its value.
+	return filled == 2 && width > 2 && (followedByGap(rows, width) || typedValues(row) == 1 && row.width() < width)
 }
 
 func commonestWidth(rows []rawRow) (width int) {

@@ -109,10 +109,13 @@ func (s *settler) settle(base column.Column, sightings []sighting) column.Column
 		decided, open := own.Under(forced.Or(s.surveys[at.file].Convention(at.column, seen, s.marks[at.file])))
 		clash := own & column.Conventions &^ own.Sole()
 		// 1.234 was stored as a fraction for want of any sign to the contrary, and now there is one.
-		belied := base.Seen.Has(column.LonePoint) && !base.Seen.Has(column.Marks) && own.Has(column.CommaMark) && !forced.Has(column.Marks)
+		belied := base.Seen.Has(column.LonePoint) && !base.Seen.Has(column.Marks) && own.Has(column.CommaMark)
 		switch refused := Refused(&base, decided); {
 		case refused != 0:
 			s.Faults = append(s.Faults, issue(at, refused, "%s", Misfit(&base)))
+		case typed && belied && forced.Has(column.Marks):
+			s.Warnings = append(s.Warnings, issue(at, column.CommaMark, "has a decimal comma, but on days whose source is gone, values such as 1.234 "+
+				"were stored as fractions. If they were thousands, deliver those days again"))
 		case typed && (clash != 0 || belied):
 			s.Faults = append(s.Faults, issue(at, (clash|column.CommaMark)&^(column.PointMark|column.DayFirst),
 				"is not spelled as the column's other values are. %s", formatAdvice(base.Name, own)))

@@ -27,6 +27,7 @@ type Handling struct {
 	Parsed  column.Traits `json:"parsed,omitempty"`  // the traits of those not stored as text
 	Assumed column.Traits `json:"assumed,omitempty"` // the conventions that decided ambiguous ones
 	Lossy   bool          `json:"lossy,omitempty"`   // some could not be stored
+	Early   bool          `json:"early,omitempty"`   // some came while the column was provisional
 }
 
 // Add takes in the observation of another piece of the same file.
@@ -37,7 +38,7 @@ func (o *Observation) Add(other *Observation) {
 
 // Add takes in the handling of more values.
 func (h *Handling) Add(other Handling) {
-	*h = Handling{h.Kinds | other.Kinds, h.Parsed | other.Parsed, h.Assumed | other.Assumed, h.Lossy || other.Lossy}
+	*h = Handling{h.Kinds | other.Kinds, h.Parsed | other.Parsed, h.Assumed | other.Assumed, h.Lossy || other.Lossy, h.Early || other.Early}
 }
 
 // Marks returns the decimal marks that the file's numbers prove.
@@ -92,7 +93,7 @@ func (r *Rules) Fits(s *Survey, settled *View, exact bool) bool {
 		}
 		c := &settled.Columns[settled.Index(column.Key(s.Names[i]))]
 		switch {
-		case o.Lossy || exact && o.Kinds != 1<<c.Type.Kind || c.Provisional && o.Seen.Has(column.Unexamined):
+		case o.Lossy || exact && (o.Kinds != 1<<c.Type.Kind || o.Early != c.Provisional) || c.Provisional && o.Seen.Has(column.Unexamined):
 			return false
 		case c.Type.Kind == column.String:
 			if o.Parsed&^(column.Integer|column.Big) != 0 {

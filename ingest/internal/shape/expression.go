@@ -3,6 +3,7 @@ package shape
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -91,33 +92,45 @@ type input struct {
 	tolerant bool
 }
 
-func void(c *column.Column) bool { return c.Provisional && c.Seen&^column.Marker == 0 }
-
 // compile prepares text, which names some of the step's inputs.
 func compile(text string, names []string, columns []*column.Column, options ...expr.Option) (*expression, error) {
 	e, refs := &expression{env: map[string]any{}}, referencesOf(text)
-	var undecided string
-	for _, name := range refs.names {
-		at := slices.Index(names, name)
-		switch c := columns[at]; {
-		case void(c) && !refs.tolerant[name]:
-			return &expression{}, nil
-		case void(c):
-			e.env[name] = nil
-			continue
-		case c.Provisional:
-			undecided = c.Name
-		}
-		e.env[name] = zeroOf(columns[at].Type)
-		e.inputs = append(e.inputs, input{name, at, refs.tolerant[name]})
-	}
 	// Without now(), a row's result does not depend on when it was loaded.
-	options = append(options, expr.Env(e.env), expr.Patch(spelledOut{}), expr.DisableBuiltin("now"), expr.Timezone("UTC"))
-	var err error
-	if e.program, err = expr.Compile(text, options...); err != nil && undecided != "" {
-		err = fmt.Errorf("%w\ncolumn %q is text until its format is set", err, undecided)
+	options = slices.Concat([]expr.Option{expr.Patch(spelledOut{}), expr.DisableBuiltin("now"), expr.Timezone("UTC")}, checkedArithmetic, options)
+	var undecided []input
+	for _, name := range refs.names {
+		in := input{name, slices.Index(names, name), refs.tolerant[name]}
+		if e.env[name] = zeroOf(columns[in.at].Type); columns[in.at].Provisional {
+			undecided = append(undecided, in)
+		} else {
+			e.inputs = append(e.inputs, in)
+		}
 	}
+	if len(undecided) > 0 && wantsText(text, e.env, undecided, options) {
+		e.inputs, undecided = append(e.inputs, undecided...), nil
+	}
+	for _, in := range undecided {
+		if e.env[in.name] = nil; !in.tolerant {
+			return &expression{}, nil
+		}
+	}
+	var err error
+	e.program, err = expr.Compile(text, slices.Concat(options, []expr.Option{expr.Env(e.env)})...)
 	return e, err
+}
+
+// wantsText reports whether an expression makes sense only if some columns that so far have nothing but NA, or no value at all,
+// are text. Then NA is the text "NA" to it, as it will be once other values arrive. Otherwise it is null.
+func wantsText(text string, env map[string]any, undecided []input, options []expr.Option) bool {
+	compiles := func(zero any) bool {
+		trial := maps.Clone(env)
+		for _, in := range undecided {
+			trial[in.name] = zero
+		}
+		_, err := expr.Compile(text, slices.Concat(options, []expr.Option{expr.Env(trial)})...)
+		return err == nil
+	}
+	return compiles("") && !compiles(0)
 }
 
 func zeroOf(t column.Type) any {
@@ -162,8 +175,11 @@ func valueOf(v *column.Vector, at int) any {
 	case column.Double:
 		return math.Float64frombits(uint64(v.Words[at]))
 	case column.Decimal:
-		f, _ := strconv.ParseFloat(string(v.AppendText(nil, at)), 64)
-		return f
+		text := string(v.AppendText(nil, at))
+		if f, _ := strconv.ParseFloat(text, 64); strconv.FormatFloat(f, 'f', -1, 64) == trimDecimals(text) {
+			return f
+		}
+		return inexact(text)
 	case column.Date:
 		return time.UnixMicro(v.Words[at] * column.DayMicros).UTC()
 	case column.Timestamp, column.TimestampTZ:
@@ -171,6 +187,16 @@ func valueOf(v *column.Vector, at int) any {
 	case column.Int32, column.Int64:
 	}
 	return int(v.Words[at])
+}
+
+// inexact stands for a decimal with more digits than a double holds.
+type inexact string
+
+func trimDecimals(number string) string {
+	if strings.Contains(number, ".") {
+		return strings.TrimSuffix(strings.TrimRight(number, "0"), ".")
+	}
+	return number
 }
 
 // evaluate returns nil if an input that the expression needs is null.
@@ -183,6 +209,9 @@ func (e *expression) evaluate(values rowValues, row int) (any, error) {
 		value := values[in.at][row]
 		if value == nil && !in.tolerant {
 			return nil, nil
+		}
+		if digits, ok := value.(inexact); ok {
+			return nil, &RowError{row, fmt.Errorf("%s in column %q has more digits than an expression can hold exactly", digits, in.name)}
 		}
 		e.env[in.name], hasNull = value, hasNull || value == nil
 	}

@@ -26,24 +26,27 @@ type Opener func(ctx context.Context, location, encoding string) (*csvread.Text,
 // lookup is a reference file in memory.
 type lookup struct {
 	config.Lookup
-	hash    string
-	rules   *schema.Rules
-	lines   []int
-	keys    []*column.Vector // as text
-	columns []column.Column
-	values  []*column.Vector
-	places  [][]int32 // for each of values, where each row's value is, or -1
+	hash   string
+	rules  *schema.Rules
+	stored []column.Field
+	lines  []int
+	// conventions has the one by which each key column is written.
+	conventions []column.Traits
+	keys        []*column.Vector // as text
+	columns     []column.Column
+	values      []*column.Vector
+	places      [][]int32 // for each of values, where each row's value is, or -1
 
 	indexes sync.Map // by the types of the source's key columns
 }
 
-func readLookup(ctx context.Context, spec config.Lookup, encoding string, rules *schema.Rules, open Opener) (*lookup, error) {
-	text, err := open(ctx, spec.File, encoding)
+func readLookup(ctx context.Context, spec config.Lookup, stored []column.Field, rules *schema.Rules, open Opener) (*lookup, error) {
+	text, err := open(ctx, spec.File, spec.Encoding)
 	if err != nil {
 		return nil, err
 	}
 	defer text.Close()
-	l := &lookup{Lookup: spec, rules: rules}
+	l := &lookup{Lookup: spec, rules: rules, stored: stored}
 	header, cells, survey, err := l.read(text)
 	if err != nil {
 		return nil, err
@@ -62,6 +65,7 @@ func readLookup(ctx context.Context, spec config.Lookup, encoding string, rules 
 			return nil, err
 		}
 		l.keys, wanted[at] = append(l.keys, &cells[at]), ""
+		l.conventions = append(l.conventions, survey.Convention(at, survey.Columns[at].Seen, survey.Marks()))
 	}
 	if len(spec.Columns) > 0 {
 		wanted = spec.Columns
@@ -123,7 +127,7 @@ func (l *lookup) addColumn(columns *schema.View, survey *schema.Survey, at int, 
 	if place < 0 {
 		return fmt.Errorf("column %q cannot be read", survey.Names[at])
 	}
-	c := columns.Columns[place]
+	c := l.widen(columns.Columns[place])
 	values, err := column.Reading{Type: c.Type, Convention: survey.Convention(at, c.Seen, survey.Marks()), Spelling: l.rules.Spelling(&c)}.Convert(text)
 	if err != nil {
 		return fmt.Errorf("column %q: %w", c.Name, err)
@@ -137,6 +141,23 @@ func (l *lookup) addColumn(columns *schema.View, survey *schema.Survey, at int, 
 	}
 	l.columns, l.values, l.places = append(l.columns, c), append(l.values, values), append(l.places, places)
 	return nil
+}
+
+// widen gives a column a type that also holds the values which earlier versions of the file left in the table.
+func (l *lookup) widen(c column.Column) column.Column {
+	i := slices.IndexFunc(l.stored, func(f column.Field) bool { return column.Key(f.Name) == column.Key(c.Name) })
+	if i < 0 || c.Pinned {
+		return c
+	}
+	was, is := l.stored[i].Type, c.Type
+	switch {
+	case was == is || was.Kind == column.Int64 && is.Kind == column.Double || is.IsTimestamp() && (was.Kind == column.Date || was.IsTimestamp()):
+	case c.Seen&^column.Marker == 0 || was.Kind == column.Double && is.Kind == column.Int64 || was.IsTimestamp() && is.Kind == column.Date:
+		c.Type, c.Provisional, c.Pinned = was, false, true
+	default:
+		c.Type = column.Type{}
+	}
+	return c
 }
 
 // keyWalker spells the key of each row in turn.
@@ -168,7 +189,7 @@ func (w *keyWalker) step(row int) (key []byte, whole bool) {
 func (l *lookup) index(source []*column.Column) (map[string]int32, error) {
 	var signature string
 	for _, c := range source {
-		signature += fmt.Sprint(c.Type, c.Pinned, c.Seen.Sole())
+		signature += c.Type.String()
 	}
 	if known, ok := l.indexes.Load(signature); ok {
 		index, _ := known.(map[string]int32)
@@ -177,9 +198,13 @@ func (l *lookup) index(source []*column.Column) (map[string]int32, error) {
 	walker := keyWalker{vectors: slices.Clone(l.keys), next: make([]int, len(l.keys))}
 	for i, c := range source {
 		if c.Type.Kind != column.String {
-			reading := l.rules.StoredReading(c)
+			// As a declared type would, it takes 007 and 7.0 for 7. A key that it cannot hold matches nothing.
+			reading := column.Reading{Type: c.Type, Convention: l.conventions[i].Or(l.rules.Spelling(c).Forced), Spelling: column.Spelling{Declared: true}}
 			walker.vectors[i] = new(column.Vector)
-			reading.Parse(walker.vectors[i], l.keys[i].Cells()) // a key that the type cannot hold matches nothing
+			seen, _ := reading.Parse(walker.vectors[i], l.keys[i].Cells())
+			if _, open := seen.Under(reading.Convention); open != 0 {
+				return nil, fmt.Errorf("its keys in %q can be read in two ways: set format under [[table.column]]", l.On[i])
+			}
 		}
 	}
 	index := make(map[string]int32, len(l.lines))

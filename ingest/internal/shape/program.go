@@ -86,6 +86,9 @@ func (p *Program) bind(st *step) (err error) {
 			return pointAt(st, name, err)
 		}
 		c := p.Columns[slot]
+		if c.Provisional && c.Seen.Has(column.Ambiguous) {
+			return fmt.Errorf("it needs the values of column %q, which can be read in two ways: set format under [[table.column]]", c.Name)
+		}
 		bound.in, inputs = append(bound.in, slot), append(inputs, &c)
 	}
 	var outputs []column.Column

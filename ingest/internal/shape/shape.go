@@ -48,8 +48,8 @@ type RowError struct {
 
 func (e *RowError) Error() string { return e.Err.Error() }
 
-// Load prepares a validated definition, and reads its lookup files through open.
-func Load(ctx context.Context, def *config.Definition, rules *schema.Rules, open Opener) (*Shape, error) {
+// Load prepares a validated definition, and reads its lookup files through open. stored are the table's fields so far.
+func Load(ctx context.Context, def *config.Definition, rules *schema.Rules, stored []column.Field, open Opener) (*Shape, error) {
 	s := &Shape{selected: def.Select, needed: map[string]bool{column.Key(def.MarkColumn()): true}}
 	var steps []step
 	if def.Where != "" {
@@ -57,7 +57,7 @@ func Load(ctx context.Context, def *config.Definition, rules *schema.Rules, open
 	}
 	var hashes []string
 	for _, l := range def.Lookups {
-		table, err := readLookup(ctx, l, def.Encoding, rules, open)
+		table, err := readLookup(ctx, l, stored, rules, open)
 		if err != nil {
 			return nil, fmt.Errorf("lookup %s: %w", l.File, err)
 		}
@@ -113,6 +113,13 @@ func (s *Shape) Skips(key string) bool { return len(s.selected) > 0 && !s.needed
 
 // Computes reports whether the output depends on the source columns' types, other than by holding them.
 func (s *Shape) Computes() bool { return len(s.steps) > 0 }
+
+// Uses reports whether a step takes the column with the given key as an input.
+func (s *Shape) Uses(key string) bool {
+	return slices.ContainsFunc(s.steps, func(st step) bool {
+		return slices.ContainsFunc(st.inputs, func(name string) bool { return column.Key(name) == key })
+	})
+}
 
 // Filters reports whether rows can be left out.
 func (s *Shape) Filters() bool {
