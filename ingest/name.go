@@ -191,10 +191,11 @@ func (t *table) feedReader() (nameReader, []int, error) {
 		}
 	}
 	return func(i int, path string) (naming.Name, error) {
-		guess, err := naming.Guess{}, error(nil)
 		if i >= 0 {
-			guess = guesses[i]
-		} else if guess, err = naming.Discover(path); err != nil || guess.Stem != *stem {
+			return guesses[i].In(naming.Order(t.feed.Order))
+		}
+		guess, err := naming.Discover(path)
+		if err != nil || guess.Stem != *stem {
 			return naming.Name{}, naming.ErrNoMatch
 		}
 		return guess.In(naming.Order(t.feed.Order))

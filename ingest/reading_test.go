@@ -91,6 +91,13 @@ func TestAwkwardFiles(t *testing.T) {
 			w.put("0105", "name,city,,/al,Paris,x,y/bo,Rome,,", "0106", "name,/cy,note/di,", "0107", "Report,,,,/name,city,,,/ed,Oslo,,,")
 			w.gives("name:string city:string column3:string column4:string column2:string", "al|Paris|x|y|", "bo|Rome|||", "cy||||note", "di||||", "ed|Oslo|||")
 		},
+		"a row of units": func(w *world) {
+			w.put("0105", "id,rain/,mm/1,2.5/2,0").warns(`",mm"`).has("id:int64 rain:double", "1|2.5", "2|0")
+		},
+		"numbers and dates in disguise": func(w *world) {
+			w.put("0105", "a,b,c/$1.50,12 kg,45296/$2,3 kg,45300").warns(`"$1.50" has a unit`, `"12 kg" has a unit`, "serial date")
+			w.has("a:string b:string c:int64", "$1.50|12 kg|45296", "$2|3 kg|45300")
+		},
 		"an unnamed index column": func(w *world) { w.put("0105", ",a/0,x/1,y").gives("column1:int64 a:string", "0|x", "1|y") },
 		"cut off": func(w *world) {
 			w.with(`bad_rows = "quarantine"`).write("0105", []byte("a,b,c\n1,2,3\n4,5")).fails("line 3", "cut off")

@@ -109,6 +109,7 @@ func (t *table) reportWarnings(ctx context.Context) {
 	}
 	reads, _ := t.reads()
 	t.warnOfReads(reads, "the title %s was skipped; skip_rows under [table.csv] says how many lines to skip", func(r *build.Read) string { return r.Title })
+	t.warnOfReads(reads, "the row %s was taken for units and skipped; skip_rows = 0 under [table.csv] loads it", func(r *build.Read) string { return r.Units })
 	t.warnOfReads(reads, "the footer %s was skipped; skip_footer under [table.csv] says how many rows to skip", func(r *build.Read) string { return r.Footer })
 	t.warnOfReads(reads, "%s", func(r *build.Read) string { return strings.Join(r.Renamed, "; ") })
 	t.warnOfReads(reads, "%s", func(r *build.Read) string {

@@ -77,7 +77,8 @@ func (n *Name) cutMarks(text string) string {
 	var rest strings.Builder
 	from := 0
 	for t := tokenize(buffer[:0], text); len(t) > 0; {
-		length, into := 0, &n.part
+		var length int
+		into := &n.part
 		switch numbered := len(t) > 1 && t[1].numeric() && t[1].start-t[0].end <= 1; {
 		case numbered && versionWords[t[0].text]:
 			length, into = 2, &n.version

@@ -6,11 +6,11 @@ import (
 	"testing"
 )
 
-func describe(rules Rules, n Name, err error) string {
+func describe(n Name, err error) string {
 	if err != nil {
 		return err.Error()
 	}
-	d := rules.Delivery(n)
+	d := Rules{}.Delivery(n)
 	text := d.Day.String()
 	if d.Set != 0 {
 		text += fmt.Sprintf(" part %s/%d", d.Part, d.Set)
@@ -59,11 +59,11 @@ func TestDiscover(t *testing.T) {
 		"売上_20240105.csv":                          "売上 2024-01-05",
 	} {
 		g, err := Discover(name)
-		got := describe(Rules{}, Name{}, err)
+		got := describe(Name{}, err)
 		if err == nil {
 			order, _ := Settle([]Guess{g})
 			n, err := g.In(order)
-			got = g.Stem + " " + describe(Rules{}, n, err)
+			got = g.Stem + " " + describe(n, err)
 			if p, err := Compile(g.Pattern(order)); err != nil {
 				t.Errorf("%s: %v", name, err)
 			} else if again, err := p.Match(name); err != nil || again.Day != n.Day {
@@ -119,8 +119,8 @@ func TestPatterns(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if n, err := p.Match(c[1]); describe(Rules{}, n, err) != c[2] {
-			t.Errorf("%s on %s: got %q, want %q", c[0], c[1], describe(Rules{}, n, err), c[2])
+		if n, err := p.Match(c[1]); describe(n, err) != c[2] {
+			t.Errorf("%s on %s: got %q, want %q", c[0], c[1], describe(n, err), c[2])
 		}
 	}
 	for _, bad := range []string{"s_{YYY}.csv", "s_{DD}.csv", "s_{YYYY}{DD}.csv", "s_{YYYY"} {

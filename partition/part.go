@@ -46,11 +46,12 @@ func (v *verdict) soleUnit(units []Input) *Input {
 	for i := 1; i < len(units); i++ {
 		u, top := &units[i], &units[0]
 		outranked := u.Version.Rank < top.Version.Rank && u.Variant == top.Variant && sameScheme(u.Version, top.Version)
-		if outranked && (v.onOffer(u) != nil || v.AllowDrop) {
+		switch offered := v.onOffer(u) != nil; {
+		case outranked && (offered || v.AllowDrop):
 			v.change = "outranked by another version"
-		} else if v.onOffer(u) != nil {
+		case offered:
 			v.keep(u)
-		} else {
+		default:
 			v.keepGone(u, nil)
 		}
 	}

@@ -128,7 +128,7 @@ func (p *planner) setDates() {
 		p.Today = last
 	}
 	p.plan.Layout, p.previous = p.Policy.At(p.Today), p.Policy.At(last)
-	p.plan.Next = State{AsOf: &p.Today, Keep: p.Policy.Keep}
+	p.plan.Next = State{AsOf: new(p.Today), Keep: p.Policy.Keep}
 
 	owed := p.Policy
 	owed.Keep = p.stored.Keep

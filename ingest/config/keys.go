@@ -2,6 +2,7 @@ package config
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"sync"
 
@@ -28,7 +29,7 @@ func keysOf(section reflect.Type, prefix string, index []int) (keys []Key) {
 		if name == "" {
 			continue
 		}
-		at := append(index[:len(index):len(index)], field.Index...)
+		at := slices.Concat(index, field.Index)
 		if inner := sectionOf(field.Type); inner != nil {
 			keys = append(keys, keysOf(inner, name+".", at)...)
 		} else {

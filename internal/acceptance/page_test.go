@@ -16,9 +16,9 @@ import (
 func TestStatusPageInChromium(t *testing.T) {
 	b := newBench(t)
 	const hostile = "<img src=x onerror=document.title=1>"
-	b.write("dayfold.toml", "output = 'lake'\n[[table]]\nname = 's'\nsource = 'in'\nkeep = '5 years'\nrefresh = '3 months'\ncommit_mode = 'partial'\n")
+	b.write("dayfold.toml", "output = 'lake'\n[[table]]\nname = 'sales'\nsource = 'in'\nkeep = '5 years'\nrefresh = '3 months'\ncommit_mode = 'partial'\n")
 	for day := -1500; day < 350; day++ {
-		if weekend := (day+1505)%7 >= 5; day%97 != 13 && (day < -410 || day > -402) {
+		if weekend := (day+1505)%7 >= 5; (day+1500)%211 != 13 && (day < -410 || day > -402) {
 			b.write("in/"+dayName(day), rows(40+(day+1500)/30+day*day%17-map[bool]int{true: 25}[weekend], day))
 		}
 	}

@@ -115,7 +115,7 @@ func (b *bench) watching(ctx context.Context, t *table) error {
 	for i := in.files; i < in.files+2*b.runs; i++ {
 		var text bytes.Buffer
 		path := filepath.Join(landing, in.fileName(i))
-		defer os.Remove(path) //nolint:gocritic // they all stay until the end
+		defer os.Remove(path)
 		if err := errors.Join(in.writeRows(&text, i, b.seed), os.WriteFile(path, text.Bytes(), 0o666)); err != nil {
 			return err
 		}

@@ -43,10 +43,10 @@ func (m *moment) read(text []byte, convention Traits, s Spelling) (traits Traits
 }
 
 func (m *moment) word(r *Reading) (int64, bool) {
-	switch kind := r.Type.Kind; {
-	case kind == Date:
+	switch kind := r.Type.Kind; kind {
+	case Date:
 		return m.day, !m.clock || r.Declared && m.micros == 0 && !m.zoned
-	case kind == Timestamp || kind == TimestampTZ:
+	case Timestamp, TimestampTZ:
 		return m.day*DayMicros + m.micros, m.zoned == (kind == TimestampTZ) || r.Declared
 	}
 	return 0, false

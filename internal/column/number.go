@@ -30,8 +30,9 @@ func (n *number) read(text []byte, convention Traits, s Spelling) (traits Traits
 		*n = number{digits: n.digits[:0], special: special, fraction: true}
 		return Fraction, true
 	}
-	asComma := !s.Forced.Has(PointMark) && bytes.ContainsAny(text, ".,") && n.parse(text, ',', s)
-	asPoint := !(s.Forced.Has(CommaMark) && bytes.ContainsAny(text, ".,")) && n.parse(text, '.', s)
+	marked := bytes.ContainsAny(text, ".,")
+	asComma := marked && !s.Forced.Has(PointMark) && n.parse(text, ',', s)
+	asPoint := (!marked || !s.Forced.Has(CommaMark)) && n.parse(text, '.', s)
 	if asComma && (!asPoint || convention.Has(CommaMark)) {
 		n.parse(text, ',', s)
 	}

@@ -166,8 +166,8 @@ func plainDecimal(cell []byte, mark byte) (mantissa uint64, fraction, sign int, 
 	} else {
 		mantissa, _ = appendDigits(0, cell, sign, sign+whole)
 		mantissa, bad = appendDigits(mantissa, cell, len(cell)-fraction, len(cell))
-		if whole+fraction > 19 && !(startsWithZero && fraction <= maxQuickFraction && onlyZeros(cell[sign+2:len(cell)-19])) ||
-			!marked && mantissa > exactInDouble {
+		fits := whole+fraction <= 19 || startsWithZero && fraction <= maxQuickFraction && onlyZeros(cell[sign+2:len(cell)-19])
+		if !fits || !marked && mantissa > exactInDouble {
 			bad = 1
 		}
 	}

@@ -11,9 +11,9 @@ import (
 	"github.com/klauspost/compress/snappy"
 )
 
-func numbers(n int, value func(i int) uint64) (page []byte) {
+func numbers(value func(i int) uint64) (page []byte) {
 	page = []byte("level")
-	for i := range n {
+	for i := range 30000 {
 		page = binary.LittleEndian.AppendUint64(page, value(i))
 	}
 	return page
@@ -39,11 +39,11 @@ type page struct {
 func pages() map[string]page {
 	random := rand.New(rand.NewPCG(5, 6))
 	return map[string]page{
-		"sequence": {Numbers, numbers(30000, func(i int) uint64 { return 182620000000 + uint64(i) })},
-		"integers": {Numbers, numbers(30000, func(int) uint64 { return random.Uint64N(1e6) })},
-		"times":    {Numbers, numbers(30000, func(int) uint64 { return 17e14 + random.Uint64N(86400)*1e6 })},
-		"prices":   {Numbers, numbers(30000, func(int) uint64 { return math.Float64bits(float64(random.IntN(50000)) / 100) })},
-		"measures": {Numbers, numbers(30000, func(int) uint64 { return math.Float64bits(float64(random.IntN(1e7)) / 1000) })},
+		"sequence": {Numbers, numbers(func(i int) uint64 { return 182620000000 + uint64(i) })},
+		"integers": {Numbers, numbers(func(int) uint64 { return random.Uint64N(1e6) })},
+		"times":    {Numbers, numbers(func(int) uint64 { return 17e14 + random.Uint64N(86400)*1e6 })},
+		"prices":   {Numbers, numbers(func(int) uint64 { return math.Float64bits(float64(random.IntN(50000)) / 100) })},
+		"measures": {Numbers, numbers(func(int) uint64 { return math.Float64bits(float64(random.IntN(1e7)) / 1000) })},
 		"prose":    {Text, prose(random, 250000)},
 	}
 }

@@ -31,7 +31,7 @@ func openForWriting(f *os.File) bool {
 		return false
 	}
 	var system unix.Statfs_t
-	if err != unix.EAGAIN || unix.Fstatfs(int(f.Fd()), &system) != nil { //nolint:errorlint // a bare errno
+	if err != unix.EAGAIN || unix.Fstatfs(int(f.Fd()), &system) != nil {
 		return false
 	}
 	const zfsMagic = 0x2FC12FC1

@@ -118,7 +118,7 @@ func (r *blockReader) next() (bool, error) {
 		for i := range r.lanes {
 			l, o := &r.lanes[i], &survey.Columns[i]
 			grew = grew || l.found.Seen&^o.Seen != 0
-			o.Add(&schema.Observation{Seen: l.found.Seen, Values: l.found.Values, Texts: l.found.Texts, Absent: l.found.Seen == 0})
+			o.Add(&schema.Observation{Seen: l.found.Seen, Values: l.found.Values, Texts: l.found.Texts, Disguise: l.found.Disguise, Absent: l.found.Seen == 0})
 		}
 		settled = !grew || r.stillRight()
 	}
@@ -184,6 +184,9 @@ func (r *blockReader) examineText(l *lane, key string) {
 	// A sample is enough if it ends the column's provisional state: the block is then read again, far more quickly.
 	sample := column.Vector{Bytes: l.vector.Bytes[:min(l.vector.Count(), textSample)]}
 	seen, texts := l.spelling.Survey(&sample, true)
+	if l.column.Seen == 0 {
+		l.found.Disguise = schema.Unmask(sample.Bytes, seen)
+	}
 	known := seen | l.column.Seen
 	if l.column.Provisional && !known.Textual() && (known.Natural() == column.String || known.Has(column.Ambiguous) || r.worker.spec.Settled != nil) {
 		sample.Bytes = l.vector.Bytes

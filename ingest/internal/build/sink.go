@@ -135,6 +135,7 @@ func (s *sink) conclude(ctx context.Context, p *part) (read *Read, err error) {
 	read.Finding = partition.Finding{Fingerprint: p.input.Fingerprint, Content: p.content, Parsed: true, Empty: p.read == 0}
 	read.Unit.Content, read.Unit.Rows, read.Unit.Quarantined = p.content, int64(p.kept), len(p.bad)
 	read.Survey, read.Title, read.Footer, read.Renamed = new(p.survey), p.piece.Layout.Title, p.footer, p.header.Renamed
+	read.Units = p.piece.Layout.Units
 	if len(p.bad) == 0 || s.spec.SurveyOnly {
 		return read, nil
 	}

@@ -98,8 +98,9 @@ type Read struct {
 	Finding partition.Finding `json:"finding"`
 	Unit    partition.Unit    `json:"unit"`
 	Survey  *schema.Survey    `json:"survey,omitempty"`
-	// Title, Footer and Renamed describe what was skipped or changed unasked.
+	// Title, Units, Footer and Renamed describe what was skipped or changed unasked.
 	Title   string   `json:"title,omitempty"`
+	Units   string   `json:"units,omitempty"`
 	Footer  string   `json:"footer,omitempty"`
 	Renamed []string `json:"renamed,omitempty"`
 }

@@ -14,8 +14,8 @@ import (
 type Layout struct {
 	// Names has the header's names, without outer spaces. An unnamed column has "".
 	Names []string
-	// Title is the first line that was skipped unasked, if any was.
-	Title string
+	// Title is the first line above the header that was skipped unasked, and Units the one below it, if any were.
+	Title, Units string
 	// Line is where the header stands.
 	Line int
 
@@ -78,7 +78,11 @@ func recognise(text []byte, whole bool, o *Options) (*Layout, int, error) {
 	if o.Header != nil && !*o.Header {
 		return l, start + header.start(), nil
 	}
-	return l, start + header.end(), checkEncoding(text[:start+header.end()], 1, false)
+	end := start + header.end()
+	if below := best.rows[best.header+1:]; o.SkipRows == nil && looksLikeUnits(below, l.width) {
+		l.Units, end = Excerpt(below[0].whole()), start+below[0].end()
+	}
+	return l, end, checkEncoding(text[:end], 1, false)
 }
 
 // refuseOtherFormats names the commonest things that are saved under a CSV's name.

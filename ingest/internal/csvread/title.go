@@ -95,9 +95,13 @@ func followedByGap(rows []rawRow, width int) bool {
 	return false
 }
 
+func isTyped(value []byte) bool {
+	return (column.Spelling{}).Classify(value).Has(column.Numeric | column.Temporal | column.Truth)
+}
+
 func typedValues(row rawRow) (n int) {
 	for i := range row.width() {
-		if value := row.value(i); len(value) > 0 && (column.Spelling{}).Classify(value).Has(column.Numeric|column.Temporal|column.Truth) {
+		if isTyped(row.value(i)) {
 			n++
 		}
 	}
@@ -107,4 +111,24 @@ func typedValues(row rawRow) (n int) {
 // looksLikeData reports whether a row cannot well be a header. Years and dates do head columns, but not the first.
 func looksLikeData(row rawRow) bool {
 	return (column.Spelling{}).Classify(row.value(0)).Has(column.Numeric | column.Temporal)
+}
+
+// looksLikeUnits reports whether rows[0] has only a few short words, each above a column of numbers, and lacks what the rows below all have.
+func looksLikeUnits(rows []rawRow, width int) bool {
+	const longestUnit, compared = 8, 5
+	if len(rows) < 3 || rows[0].width() != width || len(rows[0].value(0)) > 0 || rows[0].blank() {
+		return false
+	}
+	for _, below := range rows[1:min(len(rows), 1+compared)] {
+		if below.width() != width || len(below.value(0)) == 0 {
+			return false
+		}
+		for i := range width {
+			unit := rows[0].value(i)
+			if len(unit) > longestUnit || len(unit) > 0 && (isTyped(unit) || !isTyped(below.value(i))) {
+				return false
+			}
+		}
+	}
+	return true
 }

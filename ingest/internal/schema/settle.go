@@ -136,6 +136,9 @@ func (s *settler) settle(base column.Column, sightings []sighting) column.Column
 	case base.Provisional && c.Type.Kind == column.String && !c.Provisional:
 		s.warnOfText(&base, &c, sightings)
 	}
+	if base.Provisional {
+		s.warnOfDisguise(&c, sightings)
+	}
 	if typed && c.Type != base.Type {
 		s.warnOfWidening(&base, &c, sightings)
 	}

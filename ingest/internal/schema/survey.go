@@ -16,6 +16,8 @@ type Observation struct {
 	// Values counts the values that were examined, and Texts those of them that were plain text.
 	Values int `json:"values,omitempty"`
 	Texts  int `json:"texts,omitempty"`
+	// Disguise is what the column's first values may be, beyond what their traits say.
+	Disguise Disguise `json:"disguise,omitempty"`
 	// Absent marks an unnamed column without values, which is no column at all.
 	Absent bool `json:"absent,omitempty"`
 	Handling
@@ -33,6 +35,7 @@ type Handling struct {
 // Add takes in the observation of another piece of the same file.
 func (o *Observation) Add(other *Observation) {
 	o.Seen, o.Values, o.Texts, o.Absent = o.Seen|other.Seen, o.Values+other.Values, o.Texts+other.Texts, o.Absent && other.Absent
+	o.Disguise = max(o.Disguise, other.Disguise)
 	o.Handling.Add(other.Handling)
 }
 
