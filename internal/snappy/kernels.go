@@ -78,7 +78,7 @@ func isGap(c byte) bool { return c < '0' }
 
 // matchWordsPortable encodes src up to the end of its last match, and returns where that is.
 func matchWordsPortable(dst, src []byte, t *table) (_ []byte, covered int) {
-	for at := groupBytes; at < (len(src)-reach)/groupBytes*groupBytes; at++ {
+	for at := groupBytes; at < (len(src)-2*reach)/groupBytes*groupBytes; at++ {
 		gap := func(distance int) bool { return uint(at%groupBytes+distance) < groupBytes && isGap(src[at+distance]) }
 		if gap(0) == gap(-1) || !gap(0) && !gap(-3) { // neither does a gap start here, nor a long one end
 			continue

@@ -79,6 +79,7 @@ test:
 
 // A word's work is one long chain of loads, and the processor cannot look far enough ahead to overlap many such.
 // So the words of about a kilobyte go through three short loops, with a record each: its place (then its match's start), its offset, its match's end.
+// The frame holds a batch and one more group, in which every byte may start a word.
 #define RECORD 16
 #define BATCH (128*RECORD)
 
@@ -86,7 +87,7 @@ test:
 // does not move on, and they are overwritten.
 //
 // func matchWordsAVX2(dst *byte, src []byte, t *table) (written, covered int)
-TEXT ·matchWordsAVX2(SB), 0, $2816-56
+TEXT ·matchWordsAVX2(SB), 0, $3072-56
 	MOVQ         dst+0(FP), DI
 	MOVQ         src_base+8(FP), SI
 	MOVQ         $0x9E3779B185EBCA87, R15
@@ -101,7 +102,7 @@ batch:
 	XORL R14, R14     // bytes of records
 
 group:
-	LEAQ    (const_groupBytes+const_reach)(R11), AX
+	LEAQ    (const_groupBytes+2*const_reach)(R11), AX // a literal is loaded whole, from as far on as a match's end
 	CMPQ    AX, src_len+16(FP)
 	JGT     compare
 	VMOVDQU (SI)(R11*1), Y0

@@ -104,6 +104,7 @@ func TestRandomPages(t *testing.T) {
 
 func FuzzEncode(f *testing.F) {
 	f.Add([]byte("some words, and some more words "), uint16(3000))
+	f.Add([]byte("a "), uint16(3000)) // as many words as there are bytes
 	e := new(Encoder)
 	f.Fuzz(func(t *testing.T, seed []byte, times uint16) {
 		checkEveryMethod(t, e, bytes.Repeat(seed, 1+min(int(times), 200000/(len(seed)+1))))

@@ -14,6 +14,9 @@ func (b *Blocks) Cells(col int) *column.Cells {
 	c, layout := &b.cells, b.piece.Layout
 	c.Text = b.text[:len(b.text)+column.Slack]
 	c.Spans, c.Valid = slices.Grow(c.Spans[:0], len(b.rows))[:len(b.rows)], slices.Grow(c.Valid[:0], len(b.rows))[:len(b.rows)]
+	if len(b.rows) == 0 {
+		return c
+	}
 	n, spaced := b.index.Gather(c.Spans, c.Valid, b.text, b.rows, col, layout.syntax.Quote)
 	if spaced || layout.options.Nulls != nil {
 		n = b.gatherCarefully(col)
