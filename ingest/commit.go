@@ -28,6 +28,9 @@ func (t *table) commit(ctx context.Context) error {
 	}
 	next := t.nextManifest()
 	t.reportWarnings(ctx)
+	if t.Rebuild != nil && !t.Rebuild.Held && !t.selectsAnything() {
+		t.report.warnf("nothing was rebuilt: neither the source nor the table has any of those days")
+	}
 	if !t.DryRun && t.differs(next) {
 		if err := t.write(ctx, next); err != nil {
 			return err
@@ -36,6 +39,15 @@ func (t *table) commit(ctx context.Context) error {
 	t.rememberFaults(next.Columns)
 	t.reportPlan(next)
 	return faulty
+}
+
+func (t *table) selectsAnything() bool {
+	for u := range t.state.Units {
+		if t.Rebuild.Covers(u.Day, t.Policy()) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(t.offered, func(d partition.Delivery) bool { return t.Rebuild.Covers(d.Day, t.Policy()) })
 }
 
 // write commits and publishes. Once the commit is under way, a cancellation no longer stops either.

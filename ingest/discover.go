@@ -40,6 +40,8 @@ func (r *run) discoverTables(ctx context.Context) ([]*table, error) {
 	if err != nil || r.report.Command == statusCommand {
 		return d.stored, err
 	}
+	// A first run that is under way, or that failed, has a folder but no table yet.
+	d.stored = slices.DeleteFunc(d.stored, func(t *table) bool { return t.stored != nil && !t.stored.Exists() })
 	for _, t := range d.stored {
 		if t.sameSource() || d.hasMovedHere(t) {
 			d.tables = append(d.tables, t)
@@ -113,6 +115,10 @@ func (d *discovery) placeFeeds(ctx context.Context) error {
 			return err
 		}
 		t.stem, t.bystander = &stem, t.Rebuild != nil && t.stored == nil && len(d.stored) > 0 // a rebuild starts no table
+	}
+	if len(d.stored) < len(d.tables) && source.takeTurns() {
+		d.report.Warnings = append(d.report.Warnings, fmt.Sprintf("the names give %d feeds, such as %q and %q, but no two have the same day; "+
+			"if they are one feed, load them into an empty output with --pattern", len(source.stems), source.stems[0], source.stems[1]))
 	}
 	return nil
 }

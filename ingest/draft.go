@@ -57,12 +57,6 @@ func (d *draft) waits() bool {
 	return slices.ContainsFunc(d.plan.Pending, func(n partition.Notice) bool { return d.Findings[n.File].Wait != "" })
 }
 
-// knownFaults spares a watching job from reading faulty files again while nothing that bears on them changes.
-type knownFaults struct {
-	columns  []column.Column
-	findings map[string]partition.Finding
-}
-
 // startDraft begins a draft, or goes on with that of an earlier attempt if the table has not moved since.
 func (t *table) startDraft(ctx context.Context) (err error) {
 	if t.builder, err = build.New(ctx, &t.Table, t.stored.Columns, t.stored.Fields, t.listing.store, t.out, t.openLookup); err != nil {
@@ -93,42 +87,6 @@ func (j *Job) openLookup(ctx context.Context, location, encoding string) (*csvre
 	return csvread.OpenText(ctx, store, object, encoding)
 }
 
-// recallFaults starts from what the last watching run found. A file that was busy is tried with a mere open,
-// since a build would rewrite its whole partition only to find the same.
-func (t *table) recallFaults(ctx context.Context) {
-	t.mu.Lock()
-	known := t.faults[t.Name]
-	t.mu.Unlock()
-	if !t.Watching || !slices.Equal(known.columns, t.stored.Columns) {
-		return
-	}
-	for name, f := range known.findings {
-		if f.Wait != "" {
-			r, err := t.listing.store.Open(ctx, storage.Object{Key: name, Version: f.Fingerprint}, 0, 0)
-			if err == nil {
-				r.Close()
-			}
-			if !errors.Is(err, storage.ErrBusy) {
-				continue
-			}
-		}
-		t.draft.Findings[name] = f
-	}
-}
-
-func (t *table) rememberFaults(columns []column.Column) {
-	known := knownFaults{columns, map[string]partition.Finding{}}
-	for name, f := range t.draft.Findings {
-		// An archived object can be restored while its fingerprint stays the same.
-		if f.Fault != "" && f.Fault != storage.ErrArchived.Error() || f.Wait != "" {
-			known.findings[name] = f
-		}
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.faults[t.Name] = known
-}
-
 // forgetLostFiles takes data files of which no copy is left out of the state, so that their days load again.
 // If a day could not, that needs the user's leave.
 func (t *table) forgetLostFiles() (err error) {
@@ -137,13 +95,15 @@ func (t *table) forgetLostFiles() (err error) {
 			return false
 		}
 		first, last := f.Units[0].Day, f.Units[len(f.Units)-1].Day
-		gone := slices.IndexFunc(f.Units, func(u partition.Unit) bool { return t.listing.find(u.Name) < 0 })
+		gone := t.purgedDays(&f)
 		switch {
 		case t.Rebuild != nil && slices.ContainsFunc(f.Units, func(u partition.Unit) bool { return !t.Rebuild.Covers(u.Day, t.Policy()) }):
 			return false
-		case gone >= 0 && !t.AllowDrop && !t.DryRun:
-			err = fmt.Errorf("%s (%s to %s) is missing or cut short, and the source no longer has %s: restore the file from a backup, "+
-				"or use --allow-drop to go on with the days that the source still has", t.out.PublishedKey(&f), first, last, f.Units[gone].Name)
+		case len(gone) > 0 && !t.AllowDrop && !t.DryRun:
+			err = fmt.Errorf("%s (%s to %s) is missing or cut short, and the source no longer has the files of %s: restore the file from a backup, "+
+				"or use --allow-drop to go on with the days that the source still has", t.out.PublishedKey(&f), first, last, spellDays(gone))
+		case len(gone) > 0:
+			t.report.warnf("%s is missing or cut short, and the source no longer has the files of %s: their rows are lost", t.out.PublishedKey(&f), spellDays(gone))
 		default:
 			t.report.warnf("%s is missing or cut short; %s to %s load again from the source", t.out.PublishedKey(&f), first, last)
 		}
@@ -152,43 +112,14 @@ func (t *table) forgetLostFiles() (err error) {
 	return err
 }
 
-// dateUndated gives files without a date the day on which their text was first seen.
-func (t *table) dateUndated(ctx context.Context) error {
-	if !t.undated {
-		return nil
-	}
-	day, loaded := t.today(), map[string]*partition.Unit{}
-	for u := range t.state.Units {
-		day, loaded[u.Name] = u.Day, u
-	}
-	changed := false
-	for i := range t.offered {
-		d := &t.offered[i]
-		if u := loaded[d.Name]; u == nil || d.Wait != "" || u.Fingerprint == d.Fingerprint {
-			changed = changed || u == nil && d.Wait == "" && !t.outranked(d)
-		} else if err := t.inspect(ctx, t.offered[i:i+1], false); err != nil {
-			return err
-		} else {
-			changed = changed || t.draft.Findings[d.Name].Hash != u.Hash
+// purgedDays returns the days of a stored file that have a unit which the source no longer has.
+func (t *table) purgedDays(f *partition.File) (days []partition.Day) {
+	for _, u := range f.Units {
+		if t.listing.find(u.Name) < 0 {
+			days = append(days, u.Day)
 		}
 	}
-	if changed {
-		day = max(day, t.today())
-	}
-	for i := range t.offered {
-		t.offered[i].Day = day
-	}
-	return nil
-}
-
-// outranked reports whether a loaded unit is the same version of d's part, or a higher one.
-func (t *table) outranked(d *partition.Delivery) bool {
-	for u := range t.state.Units {
-		if u.Part == d.Part && u.Version.Rank >= d.Version.Rank {
-			return true
-		}
-	}
-	return false
+	return slices.Compact(days)
 }
 
 // inspect hashes deliveries for the planner. With count set it also finds out whether they have rows.

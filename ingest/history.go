@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/internal/storage"
@@ -65,6 +66,10 @@ func (r *run) record(ctx context.Context, err error) {
 	}
 	ctx, cancel := storage.Afterwards(ctx)
 	defer cancel()
+	if report.Status == Cancelled || errors.Is(err, ErrTimeout) { // the output may be what does not answer
+		ctx, cancel = context.WithTimeout(ctx, time.Second)
+		defer cancel()
+	}
 	if len(report.Tables) == 0 {
 		if past, _ := r.History(ctx, 1); len(past) == 0 {
 			return // a mistyped source should not create an output

@@ -13,6 +13,7 @@ import (
 	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/naming"
 	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // listing is a source at one moment.
@@ -87,6 +88,21 @@ func (l *listing) discover() *feeds {
 	}
 	slices.Sort(f.stems)
 	return f
+}
+
+// takeTurns reports whether there are several feeds and no day has two, as when names hold a weekday or a run's number.
+func (f *feeds) takeTurns() bool {
+	owners := map[partition.Day]string{}
+	for stem, guesses := range f.guesses {
+		for i := range guesses {
+			name, _ := guesses[i].In("") // the empty order always fits
+			if owner, ok := owners[name.Day]; ok && owner != stem {
+				return false
+			}
+			owners[name.Day] = stem
+		}
+	}
+	return len(f.stems) > 2
 }
 
 // find returns the place of the object with the given key, or -1.

@@ -91,6 +91,26 @@ func TestAwkwardFiles(t *testing.T) {
 			w.put("0105", "name,city,,/al,Paris,x,y/bo,Rome,,", "0106", "name,/cy,note/di,", "0107", "Report,,,,/name,city,,,/ed,Oslo,,,")
 			w.gives("name:string city:string column3:string column4:string column2:string", "al|Paris|x|y|", "bo|Rome|||", "cy||||note", "di||||", "ed|Oslo|||")
 		},
+		"unnamed index columns": func(w *world) {
+			w.put("0105", ",,sales/DE,Berlin,1/FR,Paris,2").gives("column1:string column2:string sales:int64", "DE|Berlin|1", "FR|Paris|2")
+		},
+		"headers above unused columns": func(w *world) {
+			w.put("0105", "a,b,,/,,,/x,y,,/z,w,,").gives("a:string b:string", "x|y", "z|w")
+		},
+		"a header that starts with #": func(w *world) {
+			w.put("0105", "#,name,/1,Al,/2,Bo,").gives("#:int64 name:string", "1|Al", "2|Bo")
+		},
+		"lists in the only column": func(w *world) {
+			w.put("0105", "path/Home;Shoes/Home;Hats").fails("line 1", "only column")
+			w.with("[table.csv]", `delimiter = ","`).gives("path:string", "Home;Shoes", "Home;Hats")
+		},
+		"no header, and text first": func(w *world) { w.put("0105", "Al,1,3.5/Bo,2,4.5").fails("looks like data") },
+		"numbers as names": func(w *world) {
+			w.put("0105", "at,2025,2024,1,2/x,1,2,3,4").gives("at:string 2025:int64 2024:int64 1:int64 2:int64", "x|1|2|3|4")
+		},
+		"NULL is no unit": func(w *world) {
+			w.put("0105", "id,n/,NULL/1,2/3,4").gives("id:int64 n:int64", "|", "1|2", "3|4")
+		},
 		"a row of units": func(w *world) {
 			w.put("0105", "id,rain/,mm/1,2.5/2,0").warns(`",mm"`).has("id:int64 rain:double", "1|2.5", "2|0")
 		},

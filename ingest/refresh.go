@@ -134,7 +134,10 @@ func (t *table) mend(ctx context.Context) (err error) {
 	case t.stored.Recovered != "":
 		_, err = t.out.RestoreData(ctx, t.stored)
 	default:
-		t.stored, err = t.out.Publish(ctx, t.stored, t.Now())
+		found := t.stored
+		if t.stored, err = t.out.Publish(ctx, found, t.Now()); err == nil && t.stored != found && t.stored.Sequence == found.Sequence {
+			t.report.warnf("the table's files did not match its last commit, and were put right")
+		}
 	}
 	return err
 }

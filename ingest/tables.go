@@ -44,7 +44,10 @@ func (r *run) findTables(ctx context.Context) (tables []*table, err error) {
 			return nil, config.Errorf("there is no table %q; the tables are %q", name, names)
 		}
 	}
-	if len(tables) == 0 {
+	switch {
+	case len(tables) == 0 && r.report.Command == statusCommand:
+		r.report.Warnings = append(r.report.Warnings, r.config.Output+" has no tables: refresh makes them")
+	case len(tables) == 0:
 		r.report.Warnings = append(r.report.Warnings, "there are no tables, and no CSV files with a date in their name; --pattern reads other names")
 	}
 	return tables, nil

@@ -91,11 +91,10 @@ func (t *table) verifyFiles(ctx context.Context) error {
 			t.differ(nil, found[0].Key, "it "+found[0].Problem, t.remedy(&t.stored.Files[i], found))
 		}
 	}
-	surplus, strangers := t.stored.Surplus()
-	for _, name := range surplus {
+	for _, name := range t.stored.Surplus() {
 		t.differ(nil, t.Name+"/"+name, "it has been replaced, but readers still find it", refreshCommand)
 	}
-	for _, name := range strangers {
+	for _, name := range t.stored.StrangeParquet() {
 		t.differ(nil, t.Name+"/"+name, "it is not part of the table, but readers count its rows", "move it out of the folder")
 	}
 	lagging, err := t.out.LogLags(ctx, t.stored)
@@ -111,7 +110,7 @@ func (t *table) remedy(f *partition.File, found []output.Damage) string {
 	switch {
 	case len(found) == 1 && !found[0].Inside:
 		return refreshCommand
-	case !slices.ContainsFunc(f.Units, func(u partition.Unit) bool { return t.listing.find(u.Name) < 0 }):
+	case len(t.purgedDays(f)) == 0:
 		return rebuild
 	case len(found) == 1:
 		return "delete it, and its good copy is restored by " + refreshCommand
@@ -131,15 +130,25 @@ func (t *table) verifySources(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	for i, d := range sources {
+		t.draft.Findings[d.Name], t.draft.Opened[d.Name] = found[i].Finding, d.Size
+	}
+	if t.DetectChanges == "off" {
+		t.DetectChanges = ""
+	}
+	if _, err := t.plan(ctx); err != nil {
+		return err
+	}
+	t.reportNotices()
+
 	named := map[partition.Day]bool{}
 	for i, d := range sources {
 		u, source := loaded[d.Name], found[i]
-		t.draft.Findings[d.Name], t.draft.Opened[d.Name] = source.Finding, d.Size
-		problem := ""
+		problem, remedy := "", "dayfold rebuild --day "+d.Day.String()
 		switch stored := u.Rows + int64(u.Quarantined); {
-		case source.Wait != "":
+		case source.Wait != "" || slices.ContainsFunc(t.report.Pending, func(n partition.Notice) bool { return n.File == d.Name }):
 		case source.Fault != "":
-			problem = "it can no longer be read: " + source.Fault
+			problem, remedy = "it can no longer be read: "+source.Fault, "correct that, then "+remedy
 		case source.Hash != u.Hash:
 			problem = fmt.Sprintf("its text is not what was loaded (%d rows, and the table has %d)", source.Rows, u.Rows)
 		case source.Rows != stored && (!t.builder.Shape.Filters() || source.Rows < stored):
@@ -147,15 +156,9 @@ func (t *table) verifySources(ctx context.Context) error {
 		}
 		if problem != "" {
 			named[d.Day] = true
-			t.differ(&d.Day, d.Name, problem, "dayfold rebuild --day "+d.Day.String())
+			t.differ(&d.Day, d.Name, problem, remedy)
 		}
 	}
-
-	t.DetectChanges = strings.TrimPrefix(t.DetectChanges, "off")
-	if _, err := t.plan(ctx); err != nil {
-		return err
-	}
-	t.reportNotices()
 	for in := range t.draft.inputs {
 		if in.From == "" && !named[in.Day] {
 			t.differ(&in.Day, in.Name, "it is not loaded as it is now", refreshCommand)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/bits"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -27,7 +28,7 @@ func Discover(name string) (Guess, error) {
 	if ext != ".csv" && ext != ".tsv" && ext != ".psv" {
 		return Guess{}, ErrNotCSV
 	}
-	text = text[:len(text)-len(ext)]
+	text, run := blankUUID(text[:len(text)-len(ext)])
 	base := strings.LastIndexByte(text, '/') + 1
 
 	var buffer [16]token
@@ -67,8 +68,19 @@ func Discover(name string) (Guess, error) {
 	} else if stem, remark := cutRemarks(g.Stem); stem != "" {
 		g.Stem, after = stem, remark+" "+after
 	}
-	g.name.rest = strings.Join(split(folder+" "+after), " ")
+	g.name.rest = strings.Join(split(folder+" "+after+run), " ")
 	return g, nil
+}
+
+var uuid = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}([-.]c[0-9]{3})?`) // Spark adds a counter
+
+// blankUUID takes the id of an export's run out of text, and leaves everything else in its place.
+func blankUUID(text string) (blanked, id string) {
+	if strings.Count(text, "-") < 4 {
+		return text, ""
+	}
+	id = uuid.FindString(text)
+	return strings.Replace(text, id, strings.Repeat("-", len(id)), 1), " " + id
 }
 
 // cutMarks takes "v2", "rev2", " (2)", "part2" and "2of3" out of text, as the name's version and part.

@@ -118,9 +118,8 @@ func (t *Table) Check(ctx context.Context, s *Snapshot, f *partition.File) (foun
 	return found, nil
 }
 
-// Surplus lists the files in a Parquet table's folder whose rows readers would count, but that are not in the manifest.
-// Those that dayfold wrote come first.
-func (s *Snapshot) Surplus() (ours, strangers []string) {
+// Surplus lists the files in a Parquet table's folder that dayfold wrote, but that the manifest no longer has.
+func (s *Snapshot) Surplus() (ours []string) {
 	live := map[string]bool{}
 	for i := range s.Files {
 		live[publishedName(&s.Files[i])] = true
@@ -131,5 +130,5 @@ func (s *Snapshot) Surplus() (ours, strangers []string) {
 		}
 	}
 	slices.Sort(ours)
-	return ours, s.StrangeParquet()
+	return ours
 }

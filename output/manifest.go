@@ -88,10 +88,10 @@ type heading struct {
 
 var errDamagedManifest = errors.New("the manifest is damaged")
 
-// NewerFormatError refuses a table that a later release has written.
-type NewerFormatError struct{ Version int }
+// newerFormatError refuses a table that a later release has written.
+type newerFormatError struct{ Version int }
 
-func (e *NewerFormatError) Error() string {
+func (e *newerFormatError) Error() string {
 	return fmt.Sprintf("the table has format version %d, and this dayfold reads up to version %d: upgrade dayfold", e.Version, FormatVersion)
 }
 
@@ -111,7 +111,7 @@ func decodeHeading(data []byte) (h heading, body []byte, err error) {
 	head, body, _ := bytes.Cut(data, []byte("\n"))
 	err = json.Unmarshal(head, &h)
 	if h.Format > FormatVersion {
-		return h, nil, &NewerFormatError{h.Format}
+		return h, nil, &newerFormatError{h.Format}
 	}
 	if err != nil || h.Checksum != checksum(body) {
 		return h, nil, errDamagedManifest

@@ -17,8 +17,8 @@ const (
 	manifestSuffix = ".manifest"
 	dataSuffix     = ".data"
 	stagingPrefix  = "stage-"
-	// WorkSuffix ends the names under which a run on several machines keeps its plan and results.
-	WorkSuffix = ".work"
+	// workSuffix ends the names under which a run on several machines keeps its plan and results.
+	workSuffix = ".work"
 )
 
 func (t *Table) stateKey(name string) string { return StateFolder + "/" + t.Name + "/" + name }
@@ -34,7 +34,7 @@ func (t *Table) DataKey(id string) string { return t.stateKey(id + dataSuffix) }
 func (t *Table) QuarantineKey(id string) string { return t.stateKey("quarantine/" + id + ".jsonl") }
 
 // WorkKey returns where the plan or result with the given ID is stored.
-func (t *Table) WorkKey(id string) string { return t.stateKey(id + WorkSuffix) }
+func (t *Table) WorkKey(id string) string { return t.stateKey(id + workSuffix) }
 
 // PublishedKey returns where readers find a file.
 func (t *Table) PublishedKey(f *partition.File) string { return t.Name + "/" + publishedName(f) }

@@ -42,21 +42,14 @@ func (t *Table) publish(ctx context.Context, s *Snapshot, now time.Time) (change
 		return changed, err
 	}
 	change := storage.Change{Folder: t.Name, Add: map[string]string{}, Staging: t.stateKey(stagingPrefix), Ours: isPublished}
-	live := map[string]bool{}
 	for i := range s.Files {
 		f := &s.Files[i]
 		name := publishedName(f)
-		if live[name] = true; s.folder[name].Size != f.Size && t.hasData(s, f) {
+		if s.folder[name].Size != f.Size && t.hasData(s, f) {
 			change.Add[name] = t.DataKey(f.ID)
 		}
 	}
-	if s.Delta == nil {
-		for name := range s.folder {
-			if isPublished(name) && !live[name] {
-				change.Remove = append(change.Remove, name)
-			}
-		}
-	}
+	change.Remove = s.Surplus()
 	interrupted := slices.ContainsFunc(slices.Collect(maps.Keys(s.state)), func(key string) bool { return strings.HasPrefix(key, change.Staging) })
 	if len(change.Add)+len(change.Remove) > 0 || interrupted {
 		if s.Delta != nil && !interrupted {
@@ -134,7 +127,7 @@ func (t *Table) collect(ctx context.Context, s *Snapshot) error {
 // madeFor returns the sequence number of the commit that a state file was written for, or 0 if dayfold did not write it.
 func (t *Table) madeFor(key string) int64 {
 	name := strings.TrimPrefix(key, t.stateKey(""))
-	for _, suffix := range []string{manifestSuffix, dataSuffix, WorkSuffix, storage.TemporarySuffix} {
+	for _, suffix := range []string{manifestSuffix, dataSuffix, workSuffix, storage.TemporarySuffix} {
 		if strings.HasSuffix(name, suffix) && !strings.Contains(name, "/") {
 			return sequenceOf(name)
 		}
@@ -151,7 +144,7 @@ func (t *Table) madeFor(key string) int64 {
 func (t *Table) Abandoned(s *Snapshot, now time.Time) (found bool) {
 	for key, o := range s.state {
 		if t.madeFor(key) > s.Sequence {
-			if strings.HasSuffix(key, WorkSuffix) && now.Sub(o.ModTime) < 24*time.Hour {
+			if strings.HasSuffix(key, workSuffix) && now.Sub(o.ModTime) < 24*time.Hour {
 				return false
 			}
 			found = true

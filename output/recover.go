@@ -133,7 +133,7 @@ func (t *Table) readFooter(ctx context.Context, f *found) error {
 	}
 	var c contents
 	if err := json.Unmarshal([]byte(r.Contents), &c); c.Format > FormatVersion {
-		return &NewerFormatError{c.Format}
+		return &newerFormatError{c.Format}
 	} else if err != nil || len(c.Units) == 0 {
 		return fmt.Errorf("%s: its footer is damaged; restore it or move it away", f.key)
 	}

@@ -61,7 +61,7 @@ type Input struct {
 	Reshape bool `json:"reshape,omitempty"`
 }
 
-// Make plans one run. It is the only place that decides what is loaded, held, merged or dropped.
+// Make plans one run. It decides, day by day, what is loaded, held, merged or dropped.
 func Make(stored *State, offered []Delivery, req Request) *Plan {
 	p := newPlanner(stored, offered, req)
 	days := p.decideDays()
@@ -200,6 +200,9 @@ func (p *planner) remember(v *verdict) {
 			continue
 		}
 		f := p.finding(d)
+		if u := v.unitOf(d); u != nil && f.Hash == "" {
+			f.Content = u.Content
+		}
 		f.Fingerprint, f.Fault, f.Wait = d.Fingerprint, "", ""
 		if f.Hash != "" {
 			if next.Findings == nil {

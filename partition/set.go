@@ -14,6 +14,9 @@ func (v *verdict) decideSet() {
 	}
 	current, rivals := v.sets(replaced)
 	switch {
+	case len(rivals) > 1 && rankOf(rivals[0]) == rankOf(rivals[1]) && !switches(rivals[0][0].Set, rivals[1][0].Set):
+		v.holdAll(slices.Concat(rivals[:2]...), "the day came in two complete sets of parts, and nothing says which is newer; remove one of the two")
+		v.decideParts(v.loaded, current)
 	case len(v.loaded) == 0 && len(rivals) > 0:
 		current, rivals = rivals[0], rivals[1:]
 		if i := slices.IndexFunc(rivals, func(r []Delivery) bool { return switches(current[0].Set, r[0].Set) }); i >= 0 {
@@ -50,9 +53,8 @@ func (v *verdict) sets(replaced []string) (current []Delivery, rivals [][]Delive
 			rivals = append(rivals, []Delivery{d})
 		}
 	}
-	isNew := func(d Delivery) bool { return d.Wait != "" || !slices.Contains(replaced, v.hash(&d)) }
 	rivals = slices.DeleteFunc(rivals, func(set []Delivery) bool {
-		if len(replaced) > 0 && (v.mandate == routine || !v.AllowDrop) && len(slices.DeleteFunc(slices.Clone(set), isNew)) == len(set) {
+		if len(replaced) > 0 && (v.mandate == routine || !v.AllowDrop) && v.wasReplaced(set, replaced) {
 			v.supersede(set)
 			return true
 		}
@@ -66,6 +68,15 @@ func (v *verdict) sets(replaced []string) (current []Delivery, rivals [][]Delive
 		return cmp.Or(cmp.Compare(rankOf(b), rankOf(a)), cmp.Compare(b[0].Set, a[0].Set))
 	})
 	return current, rivals
+}
+
+// wasReplaced looks at every delivery, so that all the missing hashes are asked for at once.
+func (v *verdict) wasReplaced(set []Delivery, replaced []string) bool {
+	all := true
+	for i := range set {
+		all = set[i].Wait == "" && slices.Contains(replaced, v.hash(&set[i])) && all
+	}
+	return all
 }
 
 // rankOf returns the version that every part of a set has reached. Correcting one part does not raise it.

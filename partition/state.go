@@ -90,7 +90,7 @@ func (f *File) Rows() (rows int64) {
 type Finding struct {
 	Fingerprint string `json:"fingerprint"`
 	Content
-	Parsed bool   `json:"parsed,omitempty"` // Mark and Empty are known too
+	Parsed bool   `json:"parsed,omitempty"` // the rows were read, so Mark is known
 	Empty  bool   `json:"empty,omitempty"`
 	Fault  string `json:"fault,omitempty"`
 	Wait   string `json:"wait,omitempty"`

@@ -185,12 +185,20 @@ func (u *Input) adopt(d *Delivery) {
 	}
 }
 
-// hash returns the hash of d's text. If that is not known, it asks for it and returns "".
-func (v *verdict) hash(d *Delivery) string {
+// unitOf returns the loaded unit that was read from d as it is now, or nil.
+func (v *verdict) unitOf(d *Delivery) *Input {
 	for i := range v.loaded {
 		if u := &v.loaded[i]; u.Name == d.Name && u.Fingerprint == d.Fingerprint {
-			return u.Hash
+			return u
 		}
+	}
+	return nil
+}
+
+// hash returns the hash of d's text. If that is not known, it asks for it and returns "".
+func (v *verdict) hash(d *Delivery) string {
+	if u := v.unitOf(d); u != nil {
+		return u.Hash
 	}
 	f := v.finding(d)
 	if f.Hash == "" && f.Fault == "" && f.Wait == "" {

@@ -105,7 +105,7 @@ func parse(text []byte, folder string, flags *pflag.FlagSet) (*Config, error) {
 }
 
 func relativeTo(folder, location string) string {
-	if location == "" || strings.Contains(location, "://") || filepath.IsAbs(location) {
+	if location == "" || isAddress(location) || filepath.IsAbs(location) {
 		return location
 	}
 	return filepath.Join(folder, location)

@@ -84,13 +84,18 @@ func (c *Config) Validate() error {
 	return nil
 }
 
+// isAddress tells a URL, or a mistyped one for S3, from a path.
+func isAddress(location string) bool {
+	return strings.Contains(location, "://") || strings.HasPrefix(strings.ToLower(location), "s3:")
+}
+
 // checkLocation does not repeat a bad address, which may hold a secret.
 func checkLocation(location string) error {
 	bucket, _, _ := strings.Cut(strings.TrimPrefix(location, "s3://"), "/")
 	switch {
 	case location == "":
 		return errors.New("give a folder or an s3://bucket/prefix address")
-	case !storage.IsS3(location) && strings.Contains(location, "://"):
+	case !storage.IsS3(location) && isAddress(location):
 		return errors.New("only folders and s3://bucket/prefix addresses are supported")
 	case storage.IsS3(location) && (bucket == "" || strings.ContainsAny(bucket, ":@?") || strings.Contains(location, "X-Amz-")):
 		return errors.New("write s3://bucket/prefix, and give credentials through the AWS environment or profile")

@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/klauspost/compress/zstd"
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 
@@ -50,13 +51,24 @@ func Run(ctx context.Context, job *ingest.Job, req ingest.Request, o Options) (*
 		return ingest.NewReport(r.Request.ID, req.Command(), r.Request.Start), nil
 	}
 
+	say := func(format string) {
+		if req.Waiting != nil {
+			req.Waiting(fmt.Sprintf(format, o.Queue))
+		}
+	}
+	if !o.hasWorker(ctx) {
+		say("waiting for a worker on task queue %q; `dayfold-temporal worker` starts one")
+	}
 	var out result
 	if err = started.Get(ctx, &out); err != nil && ctx.Err() != nil {
 		const tidyingTime = time.Minute
 		tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyingTime)
 		defer cancel()
 		_ = o.Client.CancelWorkflow(tidying, options.ID, "") // it may just have ended, which Get shows
-		err = o.Client.GetWorkflow(tidying, options.ID, "").Get(tidying, &out)
+		if err = context.Cause(ctx); o.hasWorker(tidying) {
+			say("cancelled; waiting for the workers of %q to tidy up")
+			err = o.Client.GetWorkflow(tidying, options.ID, "").Get(tidying, &out)
+		}
 	}
 	report, err := out.open(err)
 	if report == nil {
@@ -67,6 +79,12 @@ func Run(ctx context.Context, job *ingest.Job, req ingest.Request, o Options) (*
 		report.End(job.Now(), err)
 	}
 	return report, err
+}
+
+// hasWorker reports whether one has polled the queue in the last minutes, or the server will not say.
+func (o *Options) hasWorker(ctx context.Context) bool {
+	queue, err := o.Client.DescribeTaskQueue(ctx, o.Queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
+	return err != nil || len(queue.GetPollers()) > 0
 }
 
 func newRun(job *ingest.Job, req ingest.Request, o Options) (run, error) {

@@ -37,6 +37,10 @@ func TestOnTemporal(t *testing.T) {
 		b.check(landing.PutNew(t.Context(), dayName(day), []byte(text)))
 	}
 	b.refresh(source, "local")
+	alone := b.start("dayfold-temporal", "refresh", source, output, "--task-queue", rand.Text())
+	b.await(alone, "waiting for a worker")
+	b.signal(alone, syscall.SIGTERM)
+	b.await(alone, "dayfold-temporal: workflow")
 	workers := []*process{b.start("dayfold-temporal", "worker"), b.start("dayfold-temporal", "worker")}
 	for _, worker := range workers {
 		b.await(worker, "working")
@@ -55,7 +59,8 @@ func TestOnTemporal(t *testing.T) {
 	run = start()
 	b.signal(workers[0], syscall.SIGKILL)
 	killed := time.Now()
-	b.equal(b.report(b.await(run, "requestId")).Status, ingest.Completed)
+	report := b.report(b.await(run, "requestId"))
+	b.equal([]any{report.Status, len(report.Tables)}, []any{ingest.Completed, 1})
 	t.Logf("the run ended %s after a worker was killed", time.Since(killed))
 	got, want := b.table(output), b.table("local")
 	b.equal([]any{got.Columns, got.Rows, got.Sources, b.hasResults(output)}, []any{want.Columns, want.Rows, want.Sources, false})

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/serve"
 	"github.com/dayfold/dayfold/ingest/watch"
 )
@@ -78,6 +79,9 @@ func (d *daemon) bind(ctx context.Context, cmd *cobra.Command, job *ingest.Job) 
 	server, err := serve.New(job, d.request, token)
 	if err != nil {
 		return nil, nil, err
+	}
+	if _, _, err := net.SplitHostPort(d.listen); err != nil {
+		return nil, nil, config.Errorf("--listen takes HOST:PORT, as in 127.0.0.1:8420")
 	}
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", d.listen)
 	if err != nil {

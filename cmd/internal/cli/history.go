@@ -29,6 +29,10 @@ func historyCommand() *cobra.Command {
 		if runs = runs[:min(uint(len(runs)), limit)]; t.json {
 			return printJSON(cmd.OutOrStdout(), map[string]any{"value": runs})
 		}
+		if len(runs) == 0 {
+			say(cmd.ErrOrStderr(), "%s has no runs to list", job.Config().Output)
+			return nil
+		}
 		rows := [][]string{{"STARTED (UTC)", "REQUEST", "COMMAND", "STATUS", "ATTEMPTS", "TOOK", "OUTCOME"}}
 		for _, run := range runs {
 			rows = append(rows, []string{

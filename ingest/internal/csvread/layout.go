@@ -234,7 +234,11 @@ func (l *Layout) readHeader(t *trial) error {
 	if header.strayQuote() >= 0 {
 		return &Fault{l.Line, strayQuoteReason(header)}
 	}
-	if o.Header == nil && looksLikeData(header) {
+	if o.Delimiter == "" && t.mayBeOneColumn() {
+		return faultf(l.Line-1, "%s may be a title or the name of the only column. Under [table.csv], "+
+			`set skip_rows = 1 if it is a title, or else delimiter = ","`, l.Title)
+	}
+	if o.Header == nil && t.known == 0 && looksLikeData(header) {
 		return faultf(l.Line, "the first row looks like data, not column names: %s. Under [table.csv], "+
 			"set header = false if the files have no header, or header = true if this is it", Excerpt(header.whole()))
 	}

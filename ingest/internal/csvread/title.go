@@ -3,6 +3,7 @@ package csvread
 import (
 	"bytes"
 	"slices"
+	"strconv"
 
 	"github.com/dayfold/dayfold/internal/column"
 )
@@ -17,7 +18,7 @@ func findHeader(rows []rawRow, o *Options) int {
 		return first
 	}
 	width, at := commonestWidth(rows[first:]), first
-	for at < len(rows) && width > 1 && looksLikeTitle(rows[at:], width) {
+	for used := usedWidth(rows[first:], width); at < len(rows) && width > 1 && looksLikeTitle(rows[at:], used); {
 		at++
 	}
 	if at == first || at == len(rows) {
@@ -30,6 +31,14 @@ func findHeader(rows []rawRow, o *Options) int {
 		return at
 	}
 	return first
+}
+
+// usedWidth leaves out the columns at the end that no row fills.
+func usedWidth(rows []rawRow, width int) int {
+	for width > 2 && !slices.ContainsFunc(rows, func(r rawRow) bool { return r.width() >= width && len(r.value(width-1)) > 0 }) {
+		width--
+	}
+	return width
 }
 
 func knownNames(row rawRow, o *Options) (n int) {
@@ -54,8 +63,8 @@ func looksLikeTitle(rows []rawRow, width int) bool {
 		return true
 	case filled == 1 && leading == 1: // unless it heads a column that is nearly all there is
 		return row.width() < width || 2*len(slices.DeleteFunc(slices.Clone(rows[1:]), func(r rawRow) bool { return r.filled() != 1 })) < len(rows)-1
-	case filled > leading: // names over groups of columns
-		return width > 2 && 2*filled <= width
+	case filled > leading: // names over groups of columns, unless only an index at the left lacks them
+		return width > 2 && 2*filled <= width && (leading > 0 || row.width() < width || len(row.value(width-1)) == 0)
 	}
 	// A label and its value.
 	return filled == 2 && width > 2 && (followedByGap(rows, width) || typedValues(row) == 1 && row.width() < width)
@@ -82,7 +91,7 @@ func commonestWidth(rows []rawRow) (width int) {
 
 // isComment tells "# Exported: today, noon" from a header whose first name starts with #.
 func isComment(row rawRow, width int) bool {
-	return bytes.HasPrefix(row.field(0), []byte("#")) && (row.width() != width || row.filled() < width)
+	return bytes.HasPrefix(row.field(0), []byte("#")) && row.filled() != width
 }
 
 // followedByGap reports whether rows starts with "label, value" lines that end in a blank row.
@@ -108,9 +117,34 @@ func typedValues(row rawRow) (n int) {
 	return n
 }
 
-// looksLikeData reports whether a row cannot well be a header. Years and dates do head columns, but not the first.
+// looksLikeData reports whether a row cannot well be a header.
+// Dates, years and a rising count do head columns, but not the first.
 func looksLikeData(row rawRow) bool {
-	return (column.Spelling{}).Classify(row.value(0)).Has(column.Numeric | column.Temporal)
+	if (column.Spelling{}).Classify(row.value(0)).Has(column.Numeric | column.Temporal) {
+		return true
+	}
+	last, counted := -1, 0
+	for i := range row.width() {
+		if !(column.Spelling{}).Classify(row.value(i)).Has(column.Numeric) {
+			continue
+		}
+		switch n, err := strconv.Atoi(string(row.value(i))); {
+		case err == nil && 1900 <= n && n <= 2100:
+		case err != nil || n <= last:
+			return true
+		default:
+			last, counted = n, counted+1
+		}
+	}
+	return counted == 1 && last > 0
+}
+
+// mayBeOneColumn reports whether what was taken for a title is one word, and nothing tells the header from the rows below it.
+// Those could as well be lists in a single column.
+func (t *trial) mayBeOneColumn() bool {
+	title := t.rows[0]
+	return t.header == 1 && t.known == 0 && title.syntax.Separator != ',' && title.width() == 1 && !bytes.ContainsAny(title.value(0), " #") &&
+		!slices.ContainsFunc(t.rows, func(r rawRow) bool { return typedValues(r) > 0 })
 }
 
 // looksLikeUnits reports whether rows[0] has only a few short words, each above a column of numbers, and lacks what the rows below all have.
@@ -125,7 +159,7 @@ func looksLikeUnits(rows []rawRow, width int) bool {
 		}
 		for i := range width {
 			unit := rows[0].value(i)
-			if len(unit) > longestUnit || len(unit) > 0 && (isTyped(unit) || !isTyped(below.value(i))) {
+			if len(unit) > longestUnit || len(unit) > 0 && (isTyped(unit) || (column.Spelling{}).Classify(unit) == column.Marker || !isTyped(below.value(i))) {
 				return false
 			}
 		}
