@@ -166,7 +166,7 @@ func (r *run) storedTables(ctx context.Context) (tables []*table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	names, err := output.Names(ctx, store)
+	names, err := output.Names(ctx, store, r.DryRun)
 	for _, name := range names {
 		t, err := r.newTable(ctx, config.Table{Name: name, Source: r.config.Source})
 		if err != nil {

@@ -112,7 +112,7 @@ func TestAwkwardFiles(t *testing.T) {
 			w.put("0105", "id,n/,NULL/1,2/3,4").gives("id:int64 n:int64", "|", "1|2", "3|4")
 		},
 		"a row of units": func(w *world) {
-			w.put("0105", "id,rain/,mm/1,2.5/2,0").warns(`",mm"`).has("id:int64 rain:double", "1|2.5", "2|0")
+			w.put("0105", "id,rain,n/,mm,-/1,2.5,7/2,0,8").warns(`",mm,-"`).has("id:int64 rain:double n:int64", "1|2.5|7", "2|0|8")
 		},
 		"numbers and dates in disguise": func(w *world) {
 			w.put("0105", "a,b,c/$1.50,12 kg,45296/$2,3 kg,45300").warns(`"$1.50" has a unit`, `"12 kg" has a unit`, "serial date")

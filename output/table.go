@@ -36,8 +36,9 @@ type Snapshot struct {
 	folder map[string]storage.Object // in the table's folder, by name
 }
 
-// Names lists the tables of an output.
-func Names(ctx context.Context, store storage.Store) ([]string, error) {
+// Names lists the tables of an output. Those whose state is lost are only found by listing all of the output,
+// which may hold much else, so that is done if thorough is set or no table has state.
+func Names(ctx context.Context, store storage.Store, thorough bool) ([]string, error) {
 	names := map[string]bool{}
 	objects, err := list(ctx, store, StateFolder+"/")
 	for _, o := range objects {
@@ -45,7 +46,7 @@ func Names(ctx context.Context, store storage.Store) ([]string, error) {
 			names[path.Base(folder)] = true
 		}
 	}
-	if len(names) == 0 && err == nil { // the state may have been lost
+	if (thorough || len(names) == 0) && err == nil {
 		objects, err = list(ctx, store, "")
 		for _, o := range objects {
 			if folder, name, _ := strings.Cut(o.Key, "/"); isPublished(name) {

@@ -159,7 +159,8 @@ func looksLikeUnits(rows []rawRow, width int) bool {
 		}
 		for i := range width {
 			unit := rows[0].value(i)
-			if len(unit) > longestUnit || len(unit) > 0 && (isTyped(unit) || (column.Spelling{}).Classify(unit) == column.Marker || !isTyped(below.value(i))) {
+			null := (column.Spelling{}).Classify(unit) == column.Marker && string(unit) != "-" // which stands for a plain number
+			if len(unit) > longestUnit || len(unit) > 0 && (isTyped(unit) || null || !isTyped(below.value(i))) {
 				return false
 			}
 		}
