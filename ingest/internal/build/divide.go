@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// spanBytes is the most text that goes into one row group.
-	spanBytes = 16 << 20
+	// spanBytes is the most text that goes into one row group. More would give smaller files, and take more memory.
+	spanBytes = 14 << 20
 	// sharedBytes is the most that small days put into one, since a change to any of them has it encoded again.
 	sharedBytes = 8 << 20
 	// largeBytes of text make a row group worth keeping apart, so that later runs can copy it whole.
