@@ -190,6 +190,13 @@ func TestDeliveries(t *testing.T) {
 	})
 }
 
+func TestAReplacedSetIsNotReadAgain(t *testing.T) {
+	w := newWorld(t)
+	w.put("0314_1of2", "id/1", "0314_2of2", "id/2").refresh()
+	w.put("0314_1of3", "id/3", "0314_2of3", "id/4", "0314_3of3", "id/5").gives("id:int64", "3", "4", "5")
+	w.equal(w.refresh().FilesRead, 0)
+}
+
 func TestSixMonthWindow(t *testing.T) {
 	w := newWorld(t, `keep = "2 years"`, `refresh = "6 months"`).on("0820")
 	var rows []string

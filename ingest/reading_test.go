@@ -108,6 +108,9 @@ func TestAwkwardFiles(t *testing.T) {
 		"numbers as names": func(w *world) {
 			w.put("0105", "at,2025,2024,1,2/x,1,2,3,4").gives("at:string 2025:int64 2024:int64 1:int64 2:int64", "x|1|2|3|4")
 		},
+		"codes with an E": func(w *world) {
+			w.put("0105", "sku,n/12E3,1E3/45E1,25e-1").gives("sku:string n:double", "12E3|1000", "45E1|2.5")
+		},
 		"NULL is no unit": func(w *world) {
 			w.put("0105", "id,n/,NULL/1,2/3,4").gives("id:int64 n:int64", "|", "1|2", "3|4")
 		},

@@ -129,6 +129,7 @@ func TestPlan(t *testing.T) {
 		{"new total", "0605.1of2 0605.2of2", "0605.1of2 0605.1of1", nil, "rebuilt Q2-06, read 0605.1of1, superseded 0605.1of2"},
 		{"new total after a corrected part", "0605.1of2.v2 0605.2of2", "0605.1of1=b", nil, "rebuilt Q2-06, read 0605.1of1"},
 		{"a replaced set stays replaced", "0605.1of1=b 0605.1of2.v2 0605.2of2.v2", "0605.1of1.gz=b'", nil, "gone 0605.1of2.v2, gone 0605.2of2.v2, superseded 0605.1of1.gz"},
+		{"two sets, neither all newer", "", "0605.1of1.v2=b 0605.1of2.v3 0605.2of2", nil, "held 0605.1of1.v2, held 0605.1of2.v3, held 0605.2of2"},
 		{"two complete sets at once", "", "0605.1of1=b 0605.1of2 0605.2of2", nil, "held 0605.1of2, held 0605.2of2, held 0605.1of1"},
 		{"blank top version, on_missing = drop", "0605.v1 0605.v2=b", "0605.v1 0605.v2=none", mirror, "held 0605.v2"},
 		{"rebuild --all --allow-drop on an empty source", "0605", "", rebuild(Selection{All: true}, true), "gone 0605, warning"},

@@ -14,7 +14,8 @@ func (v *verdict) decideSet() {
 	}
 	current, rivals := v.sets(replaced)
 	switch {
-	case len(rivals) > 1 && rankOf(rivals[0]) == rankOf(rivals[1]) && !switches(rivals[0][0].Set, rivals[1][0].Set):
+	case len(rivals) > 1 && !switches(rivals[0][0].Set, rivals[1][0].Set) &&
+		slices.ContainsFunc(rivals[1], func(d Delivery) bool { return d.Version.Rank >= rankOf(rivals[0]) }):
 		v.holdAll(slices.Concat(rivals[:2]...), "the day came in two complete sets of parts, and nothing says which is newer; remove one of the two")
 		v.decideParts(v.loaded, current)
 	case len(v.loaded) == 0 && len(rivals) > 0:

@@ -73,8 +73,8 @@ func (n *number) traits(text []byte, mark Traits, s Spelling) (traits Traits) {
 		traits = mark
 	}
 	if n.fraction {
-		// Codes such as 00437E102 and 37833E100 only look like exponents.
-		lookalike := !n.punctuated && len(n.digits) > 2 && !bytes.ContainsAny(text[1:], "+-")
+		// Codes such as 12E3 and 37833E100 only look like exponents.
+		lookalike := !n.punctuated && len(n.digits) > 1 && !bytes.ContainsAny(text[1:], "+-")
 		if _, inRange := n.float(); !inRange || (n.leadingZero || lookalike) && !s.Declared {
 			return Text
 		}

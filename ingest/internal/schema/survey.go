@@ -102,9 +102,20 @@ func (r *Rules) Fits(s *Survey, settled *View, exact bool) bool {
 			if o.Parsed&^(column.Integer|column.Big) != 0 {
 				return false
 			}
-		case o.Kinds&(1<<column.String) != 0 || o.Assumed&^r.Spelling(c).Forced.Or(s.Convention(i, c.Seen, marks)) != 0:
+		case o.Kinds&^widensTo(c.Type) != 0 || o.Assumed&^r.Spelling(c).Forced.Or(s.Convention(i, c.Seen, marks)) != 0:
 			return false
 		}
 	}
 	return true
+}
+
+// widensTo returns a bit for each kind that converts to t exactly. The guess can have been wider than t, because of a file that was then left out.
+func widensTo(t column.Type) (kinds uint16) {
+	switch {
+	case t.Kind == column.Double:
+		kinds = 1 << column.Int64
+	case t.IsTimestamp():
+		kinds = 1 << column.Date
+	}
+	return kinds | 1<<t.Kind
 }
