@@ -29,11 +29,12 @@ type discovery struct {
 // discoverTables returns the output's tables that this source feeds, and new ones for the feeds that have none.
 // Once a source has been given a pattern, its other files are only reported.
 func (r *run) discoverTables(ctx context.Context) ([]*table, error) {
-	d := &discovery{run: r, fresh: config.Table{Source: r.config.Source}}
-	if err := r.config.Overrides.Apply(&d.fresh); err != nil {
+	fresh, err := r.config.SourceTable()
+	if err != nil {
 		return nil, err
 	}
-	err := r.retry(ctx, &d.fresh.Controls, func(ctx context.Context) (err error) {
+	d := &discovery{run: r, fresh: fresh}
+	err = r.retry(ctx, &d.fresh.Controls, func(ctx context.Context) (err error) {
 		d.stored, err = r.lookAround(ctx)
 		return err
 	})

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -39,7 +40,6 @@ type feeds struct {
 	stems   []string // sorted
 	guesses map[string][]naming.Guess
 	places  map[string][]int // of each guess among the objects
-	errs    []error          // for each object, why it is in no feed
 }
 
 func (j *Job) list(ctx context.Context, location string) (*listing, error) {
@@ -75,10 +75,10 @@ func newListing(store storage.Store, objects []storage.Object, at time.Time) *li
 }
 
 func (l *listing) discover() *feeds {
-	f := &feeds{guesses: map[string][]naming.Guess{}, places: map[string][]int{}, errs: make([]error, len(l.objects))}
+	f := &feeds{guesses: map[string][]naming.Guess{}, places: map[string][]int{}}
 	for i, o := range l.objects {
 		guess, err := naming.Discover(o.Key)
-		if f.errs[i] = err; err != nil {
+		if err != nil {
 			continue
 		}
 		if f.guesses[guess.Stem] == nil {
@@ -92,6 +92,9 @@ func (l *listing) discover() *feeds {
 
 // takeTurns reports whether there are several feeds and no day has two, as when names hold a weekday or a run's number.
 func (f *feeds) takeTurns() bool {
+	if len(f.stems) < 3 {
+		return false
+	}
 	owners := map[partition.Day]string{}
 	for stem, guesses := range f.guesses {
 		for i := range guesses {
@@ -102,7 +105,7 @@ func (f *feeds) takeTurns() bool {
 			owners[name.Day] = stem
 		}
 	}
-	return len(f.stems) > 2
+	return true
 }
 
 // find returns the place of the object with the given key, or -1.
@@ -135,7 +138,6 @@ func (l *listing) ignored() []Ignored {
 
 // reportIgnored lists the files that belong to no table, those that the request left out included.
 func (r *run) reportIgnored(ctx context.Context, tables []*table) {
-	var sources []string
 	for _, t := range tables {
 		if l := r.listings[t.Source]; l != nil && t.listing != l {
 			// A table that cannot name its files says so when it runs. Here they would only seem unmatched.
@@ -144,11 +146,7 @@ func (r *run) reportIgnored(ctx context.Context, tables []*table) {
 			}
 		}
 	}
-	for source := range r.listings {
-		sources = append(sources, source)
-	}
-	slices.Sort(sources)
-	for _, source := range sources {
+	for _, source := range slices.Sorted(maps.Keys(r.listings)) {
 		r.report.Ignored = append(r.report.Ignored, r.listings[source].ignored()...)
 	}
 	unmatched := slices.DeleteFunc(slices.Clone(r.report.Ignored), func(i Ignored) bool { return !i.Unmatched })

@@ -86,7 +86,7 @@ func (t *table) toInspect() (wanted []partition.Delivery, count bool) {
 	loaded := map[partition.Day]bool{}
 	for _, step := range d.plan.Steps {
 		for _, change := range step.Changes {
-			loaded[change.Day] = change.Loaded && (change.Reason == partition.NewContent || change.Reason == partition.NewVersion)
+			loaded[change.Day] = replacesRows(change)
 		}
 	}
 	for in := range d.inputs {
@@ -95,6 +95,10 @@ func (t *table) toInspect() (wanted []partition.Delivery, count bool) {
 		}
 	}
 	return wanted, true
+}
+
+func replacesRows(change partition.Change) bool {
+	return change.Loaded && (change.Reason == partition.NewContent || change.Reason == partition.NewVersion)
 }
 
 // checkNewSource keeps two feeds of one name from overwriting each other's days. A source that
@@ -110,7 +114,7 @@ func (t *table) checkNewSource() error {
 	}
 	for _, step := range t.draft.plan.Steps {
 		for _, change := range step.Changes {
-			if change.Loaded && (change.Reason == partition.NewContent || change.Reason == partition.NewVersion) {
+			if replacesRows(change) {
 				return config.Errorf("the table is fed from %s, and %s would replace its day %s with a file of another source. "+
 					"Use another output, or `rebuild --day %[3]s` if that is meant", t.stored.Source, t.Source, change.Day)
 			}

@@ -156,11 +156,11 @@ func (t *table) warnOfColumns() {
 	const most = 10
 	if len(empty) > 0 {
 		t.report.warnf("no values yet in %s (%q): text until some arrive, unless type and format are set under [[table.column]]",
-			count(len(empty), "column"), empty[:min(len(empty), most)])
+			count(len(empty), "column"), head(empty, most))
 	}
 	if len(awkward) > 0 {
 		t.report.warnf("Spark refuses Delta columns with spaces or ,;{}()= in their names (%q): rename them with from under [[table.column]]",
-			awkward[:min(len(awkward), most)])
+			head(awkward, most))
 	}
 	for _, name := range t.builder.Rules.Declared() {
 		is := func(c column.Column) bool { return column.Key(c.Name) == column.Key(name) }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/parquet-go/parquet-go"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
 // checkpointInterval is how many commits a reader replays at most.
@@ -157,7 +159,7 @@ func isLogEntry(name string) bool {
 }
 
 func isLogLeftover(name string) bool {
-	return strings.HasPrefix(name, deltaLog) && strings.HasSuffix(name, ".tmp")
+	return strings.HasPrefix(name, deltaLog) && strings.HasSuffix(name, storage.TemporarySuffix)
 }
 
 // removeDeltaLog finishes the change from a Delta table to a Parquet folder.

@@ -27,6 +27,13 @@ type Config struct {
 	Overrides Overrides `json:"overrides,omitempty"`
 }
 
+// SourceTable returns what each table that is found in Source starts from: the defaults, under Overrides.
+func (c *Config) SourceTable() (Table, error) {
+	t := Table{Source: c.Source}
+	err := c.Overrides.Apply(&t)
+	return t, err
+}
+
 // Table is one table and where it comes from.
 type Table struct {
 	Name   string `json:"name"`

@@ -66,8 +66,8 @@ func (c *Config) Validate() error {
 			return &Error{Key: "source", Err: err}
 		}
 		// Settings that depend on each other are checked once the stored ones are known.
-		var t Table
-		if err := c.Overrides.Apply(&t); err != nil {
+		t, err := c.SourceTable()
+		if err != nil {
 			return err
 		}
 		return t.firstMistake(t.checkChoices, t.checkNames, t.checkReading, t.checkColumns)

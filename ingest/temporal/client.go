@@ -96,10 +96,11 @@ func newRun(job *ingest.Job, req ingest.Request, o Options) (run, error) {
 	r := run{Config: *portable(c), Request: req, TaskBytes: cmp.Or(o.TaskBytes, DefaultTaskBytes)}
 	tables := c.Tables
 	if len(tables) == 0 {
-		tables = make([]config.Table, 1)
-		if err := c.Overrides.Apply(&tables[0]); err != nil {
+		t, err := c.SourceTable()
+		if err != nil {
 			return r, err
 		}
+		tables = []config.Table{t}
 	}
 	for _, t := range tables {
 		if o.NoWait && len(t.OnSuccess) > 0 {

@@ -58,8 +58,8 @@ func schedule(c *config.Config) (sources []string, poll time.Duration, err error
 	}
 	tables := c.Tables
 	if len(tables) == 0 {
-		tables = []config.Table{{Source: c.Source}}
-		err = c.Overrides.Apply(&tables[0])
+		tables = make([]config.Table, 1)
+		tables[0], err = c.SourceTable()
 	}
 	poll = tables[0].PollInterval()
 	for _, t := range tables {

@@ -39,13 +39,12 @@ func widen(dst, src *Vector) bool {
 		dst.Words = src.Words
 		return true
 	}
-	toDouble := src.Type.Kind == Int64 && dst.Type.Kind == Double
-	if !toDouble && (src.Type.Kind != Date || !dst.Type.IsTimestamp()) {
+	if !src.Type.WidensTo(dst.Type) {
 		return false
 	}
 	dst.Words = make([]int64, len(src.Words))
 	for i, word := range src.Words {
-		if dst.Words[i] = word * DayMicros; toDouble {
+		if dst.Words[i] = word * DayMicros; dst.Type.Kind == Double {
 			dst.Words[i] = int64(math.Float64bits(float64(word)))
 		}
 	}

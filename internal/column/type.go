@@ -78,6 +78,11 @@ func (t Type) InBytes() bool { return t.Kind == String || t.Precision > maxWordP
 // IsTimestamp reports whether t is either kind of timestamp.
 func (t Type) IsTimestamp() bool { return t.Kind == Timestamp || t.Kind == TimestampTZ }
 
+// WidensTo reports whether a column of the type becomes one of the other when its values call for that.
+func (t Type) WidensTo(other Type) bool {
+	return t.Kind == Int64 && other.Kind == Double || t.Kind == Date && other.IsTimestamp()
+}
+
 // Field is a column as Parquet knows it.
 type Field struct {
 	Name string `json:"name"`

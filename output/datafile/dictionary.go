@@ -44,7 +44,7 @@ func (d *dictionary) reset() {
 // reserve makes room for n more entries. A table that is mostly empty spares the look-ups unpredictable branches.
 func (d *dictionary) reserve(n int) {
 	const slotsPerEntry = 2
-	if (d.len()+n)*2 <= len(d.slots) && d.len()*slotsPerEntry <= len(d.slots) {
+	if (d.len()+n)*slotsPerEntry <= len(d.slots) {
 		return
 	}
 	width := bits.Len(uint(max(d.len()+n, d.lastLen) * slotsPerEntry))

@@ -111,11 +111,10 @@ func (r *Rules) Fits(s *Survey, settled *View, exact bool) bool {
 
 // widensTo returns a bit for each kind that converts to t exactly. The guess can have been wider than t, because of a file that was then left out.
 func widensTo(t column.Type) (kinds uint16) {
-	switch {
-	case t.Kind == column.Double:
-		kinds = 1 << column.Int64
-	case t.IsTimestamp():
-		kinds = 1 << column.Date
+	for kind := range column.Decimal {
+		if (column.Type{Kind: kind}).WidensTo(t) {
+			kinds |= 1 << kind
+		}
 	}
 	return kinds | 1<<t.Kind
 }

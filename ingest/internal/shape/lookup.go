@@ -151,8 +151,8 @@ func (l *lookup) widen(c column.Column) column.Column {
 	}
 	was, is := l.stored[i].Type, c.Type
 	switch {
-	case was == is || was.Kind == column.Int64 && is.Kind == column.Double || is.IsTimestamp() && (was.Kind == column.Date || was.IsTimestamp()):
-	case c.Seen&^column.Marker == 0 || was.Kind == column.Double && is.Kind == column.Int64 || was.IsTimestamp() && is.Kind == column.Date:
+	case was == is || was.WidensTo(is) || was.IsTimestamp() && is.IsTimestamp():
+	case c.Seen&^column.Marker == 0 || is.WidensTo(was):
 		c.Type, c.Provisional, c.Pinned = was, false, true
 	default:
 		c.Type = column.Type{}
