@@ -54,6 +54,9 @@ func (j *Job) list(ctx context.Context, location string) (*listing, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listing the source: %w", err)
 	}
+	for i := range objects {
+		objects[i].Key = naming.Escape(objects[i].Key)
+	}
 	return newListing(store, objects, j.Now()), nil
 }
 

@@ -149,6 +149,7 @@ func (t *table) resume(ctx context.Context, round Round) error {
 		saved.Draft.absorb(saved.Keys[i], saved.Guessing && saved.Converts[i], result)
 	}
 	saved.Draft.Rounds++
+	saved.Draft.inDoubt = t.out.Overtaken(ctx, &output.Manifest{Commit: saved.Draft.Base}) // an earlier attempt may have committed it
 	t.draft, t.resumed = saved.Draft, &saved
 	return nil
 }

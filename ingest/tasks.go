@@ -54,7 +54,7 @@ func taskKey(task *partition.Task) string {
 	var hash xxh3.Hasher
 	for i := range task.Inputs {
 		in := &task.Inputs[i]
-		fmt.Fprintln(&hash, int(in.Day), in.Name, in.Fingerprint, in.From, in.Reshape, in.Lookups, in.Replaces)
+		fmt.Fprintln(&hash, int(in.Day), in.Name, in.Fingerprint, in.From, in.Index, in.Reshape, in.Lookups, in.Replaces)
 	}
 	return fmt.Sprintf("%s %x", task.Partition, hash.Sum128())
 }
@@ -84,14 +84,14 @@ func (t *table) fits(read *build.Read, settled *schema.View) bool {
 
 // places says where rows are: those of stored units, and those of deliveries that this run has read.
 type places struct {
-	stored  map[[2]string]build.Extent // by file and name at load
-	drafted map[string][]build.Extent  // by name
+	stored  map[string][]build.Extent // by file, in the order of its units
+	drafted map[string][]build.Extent // by name
 }
 
 func (t *table) places() *places {
-	p := &places{map[[2]string]build.Extent{}, map[string][]build.Extent{}}
+	p := &places{map[string][]build.Extent{}, map[string][]build.Extent{}}
 	for i := range t.state.Files {
-		build.Extents(&t.state.Files[i], func(u *partition.Unit, e build.Extent) { p.stored[[2]string{e.File, u.LoadedAs()}] = e })
+		build.Extents(&t.state.Files[i], func(_ *partition.Unit, e build.Extent) { p.stored[e.File] = append(p.stored[e.File], e) })
 	}
 	for _, b := range t.draft.Built {
 		found := map[string][]build.Extent{}
@@ -112,7 +112,7 @@ func (t *table) places() *places {
 func (t *table) input(planned *partition.Input, p *places, settled *schema.View) build.Input {
 	in := build.Input{Input: *planned}
 	if in.From != "" {
-		in.Extents = []build.Extent{p.stored[[2]string{in.From, in.LoadedAs()}]}
+		in.Extents = []build.Extent{p.stored[in.From][in.Index]}
 		return in
 	}
 	read := t.draft.read(planned)

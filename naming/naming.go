@@ -103,7 +103,8 @@ func Compression(name string) string {
 
 // fold removes what does not matter in a path: letter case and compression.
 func fold(name string) string {
-	return strings.ToLower(name[:len(name)-len(Compression(name))])
+	name = name[:len(name)-len(Compression(name))]
+	return strings.ToLower(asLetters(name))
 }
 
 // Screen returns why no table should look at the path, or nil.

@@ -19,6 +19,9 @@ func (t *Table) Publish(ctx context.Context, s *Snapshot, now time.Time) (*Snaps
 	const tries = 20
 	for try := 1; s.Exists() && s.Recovered == ""; try++ {
 		changed, err := t.publish(ctx, s, now)
+		if err == nil && !changed && t.lacksFiles(s) {
+			return s, nil
+		}
 		if err == nil && !changed {
 			return s, t.collect(ctx, s)
 		}
@@ -50,6 +53,9 @@ func (t *Table) publish(ctx context.Context, s *Snapshot, now time.Time) (change
 		}
 	}
 	change.Remove = s.Surplus()
+	if t.lacksFiles(s) && (len(change.Remove) > 0 || len(change.Add) == 0) {
+		return false, nil
+	}
 	interrupted := slices.ContainsFunc(slices.Collect(maps.Keys(s.state)), func(key string) bool { return strings.HasPrefix(key, change.Staging) })
 	if len(change.Add)+len(change.Remove) > 0 || interrupted {
 		if s.Delta != nil && !interrupted {
@@ -98,6 +104,11 @@ func (t *Table) RestoreData(ctx context.Context, s *Snapshot) (bool, error) {
 // Lost reports whether no whole copy of f is left.
 func (t *Table) Lost(s *Snapshot, f *partition.File) bool {
 	return !t.hasData(s, f) && s.publishedCopy(f) == ""
+}
+
+// lacksFiles reports whether a file of the manifest is lost. The files that it replaced may then be the only copy, so nothing is removed.
+func (t *Table) lacksFiles(s *Snapshot) bool {
+	return slices.ContainsFunc(s.Files, func(f partition.File) bool { return t.Lost(s, &f) })
 }
 
 // collect deletes the files that were made for this commit or an earlier one, and that it does not name.

@@ -170,7 +170,7 @@ func (p *planner) intactFile(inputs []Input, at int, files map[string]*File) (Fi
 		return File{}, false
 	}
 	for i := range f.Units {
-		if in := &inputs[at+i]; in.From != f.ID || in.Redated || in.Reshape || in.LoadedAs() != f.Units[i].LoadedAs() {
+		if in := &inputs[at+i]; in.From != f.ID || in.Redated || in.Reshape || in.Index != i {
 			return File{}, false
 		}
 	}

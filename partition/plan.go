@@ -57,6 +57,8 @@ type Input struct {
 	Unit
 	// From is the ID of the stored file that has the rows. If it is empty, the delivery is to be read.
 	From string `json:"from,omitempty"`
+	// Index is the unit's place in that file. With From it identifies the unit, which a name does not: names come back.
+	Index int `json:"index,omitempty"`
 	// Reshape is set if the stored rows have to go through the table's shaping again.
 	Reshape bool `json:"reshape,omitempty"`
 }
@@ -102,8 +104,8 @@ func newPlanner(stored *State, offered []Delivery, req Request) *planner {
 	})
 	p.loaded = make([]Input, 0, len(offered))
 	for _, f := range stored.Files {
-		for _, u := range f.Units {
-			p.loaded = append(p.loaded, Input{Unit: u, From: f.ID})
+		for i, u := range f.Units {
+			p.loaded = append(p.loaded, Input{Unit: u, From: f.ID, Index: i})
 		}
 	}
 	if byDay := func(a, b Input) int { return cmp.Compare(a.Day, b.Day) }; !slices.IsSortedFunc(p.loaded, byDay) {

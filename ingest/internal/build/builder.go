@@ -16,6 +16,7 @@ import (
 	"github.com/dayfold/dayfold/ingest/internal/shape"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/naming"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/output/datafile"
 	"github.com/dayfold/dayfold/partition"
@@ -85,7 +86,7 @@ func (b *Builder) header(layout *csvread.Layout) (*schema.Header, error) {
 }
 
 func (b *Builder) open(ctx context.Context, d *partition.Delivery) (*csvread.Text, error) {
-	return csvread.OpenText(ctx, b.source, storage.Object{Key: d.Name, Size: d.Size, Version: d.Fingerprint}, b.table.Encoding)
+	return csvread.OpenText(ctx, b.source, storage.Object{Key: naming.Unescape(d.Name), Size: d.Size, Version: d.Fingerprint}, b.table.Encoding)
 }
 
 // findingOf turns an error that concerns only one delivery into a finding, and returns any other.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/internal/column"
@@ -94,7 +95,13 @@ func (f *File) cut(p *Piece, text []byte) (bool, error) {
 		if layout, start, err = recognise(text, p.Last, f.options); layout == nil {
 			return false, err
 		}
-		layout.decoded, line = f.decoded, line+scan.Lines(text[:start])
+		// Blocks checks the rows. What is skipped above them reaches no table, and may be in any encoding.
+		header := strings.Join(layout.Names, ",")
+		if err := checkEncoding([]byte(header), layout.Line, f.decoded); err != nil {
+			return false, err
+		}
+		layout.decoded = f.decoded
+		line += scan.Lines(text[:start])
 	}
 	end, lines := len(text), 0
 	if !p.Last {

@@ -82,7 +82,7 @@ func recognise(text []byte, whole bool, o *Options) (*Layout, int, error) {
 	if below := best.rows[best.header+1:]; o.SkipRows == nil && looksLikeUnits(below, l.width) {
 		l.Units, end = Excerpt(below[0].whole()), start+below[0].end()
 	}
-	return l, end, checkEncoding(text[:end], 1, false)
+	return l, end, nil
 }
 
 // refuseOtherFormats names the commonest things that are saved under a CSV's name.
