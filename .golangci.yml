@@ -67,7 +67,7 @@ linters:
           list-mode: strict
           allow: [cmp, errors, fmt, math, path$, regexp, slices, strconv, strings, testing, time, github.com/dayfold/dayfold/partition]
         leaves:
-          files: ["**/internal/column/*.go", "**/internal/scan/*.go", "**/internal/snappy/*.go", "**/internal/storage/*.go"]
+          files: ["**/internal/column/*.go", "**/internal/scan/*.go", "**/internal/snappy/*.go", "**/internal/storage/**"]
           deny:
             - {pkg: github.com/dayfold/dayfold/ingest, desc: leaves are imported}
             - {pkg: github.com/dayfold/dayfold/output, desc: leaves are imported}

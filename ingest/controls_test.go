@@ -15,6 +15,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest"
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/disk"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -72,7 +73,7 @@ func TestRunControls(t *testing.T) {
 			w.has("id:int64", "1")
 		},
 		"lock_timeout": func(w *world) {
-			release, err := (&storage.Disk{Root: w.output}).TryLock(w.Context(), "_dayfold/s/lock", "the night job")
+			release, err := (&disk.Store{Root: w.output}).TryLock(w.Context(), "_dayfold/s/lock", "the night job")
 			w.check(err)
 			w.with(`lock_timeout = "10ms"`).put("0105", "id/1").fails("the night job", "lock_timeout")
 			w.with().run(ingest.Request{Observer: ingest.Observer{Waiting: func(message string) {

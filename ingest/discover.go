@@ -173,7 +173,7 @@ func (r *run) storedTables(ctx context.Context) (tables []*table, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if err := t.load(ctx); MayPass(err) || ctx.Err() != nil {
+		if err := t.load(ctx); IsRetryable(err) || ctx.Err() != nil {
 			return nil, cmp.Or(err, ctx.Err())
 		} else if t.failure = err; err == nil {
 			t.Definition = t.storedDefinition()

@@ -186,7 +186,7 @@ func (t *table) discardDraft(ctx context.Context) {
 	for _, b := range d.Built {
 		keys = append(keys, b.Created...)
 	}
-	ctx, cancel := storage.Afterwards(ctx)
+	ctx, cancel := storage.CleanupContext(ctx)
 	defer cancel()
 	_ = t.out.Store.Delete(ctx, keys...)
 }

@@ -4,12 +4,13 @@ import (
 	"context"
 
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/backend"
 )
 
 // WrapStores passes each store that the job opens through wrap.
 func (j *Job) WrapStores(wrap func(location string, store storage.Store) storage.Store) {
 	j.openStore = func(ctx context.Context, location string) (storage.Store, error) {
-		store, err := storage.Open(ctx, location)
+		store, err := backend.Open(ctx, location)
 		return wrap(location, store), err
 	}
 }

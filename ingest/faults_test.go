@@ -19,6 +19,8 @@ import (
 	"github.com/dayfold/dayfold/ingest"
 	"github.com/dayfold/dayfold/internal/s3test"
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/backend"
+	"github.com/dayfold/dayfold/internal/storage/disk"
 	"github.com/dayfold/dayfold/internal/tabletest"
 )
 
@@ -189,7 +191,7 @@ func (w *world) trial(mode string, n int64, before, after string) bool {
 // hasNoStrays checks that the state has one data file for each live file, and little else.
 func (w *world) hasNoStrays() {
 	w.Helper()
-	store, err := storage.Open(w.Context(), w.output)
+	store, err := backend.Open(w.Context(), w.output)
 	w.check(err)
 	objects, err := store.List(w.Context(), "_dayfold/s/")
 	w.check(err)
@@ -231,8 +233,8 @@ func (w *world) logSyncs() *syncLog {
 	l.note(w.folder)
 	_ = filepath.WalkDir(w.output, func(name string, _ fs.DirEntry, err error) error { l.note(name); return err })
 	w.wrap = func(location string, store storage.Store) storage.Store {
-		if disk, ok := store.(*storage.Disk); ok {
-			disk.Synced = l.note
+		if local, ok := store.(*disk.Store); ok {
+			local.Synced = l.note
 		}
 		return inner(location, store)
 	}

@@ -51,12 +51,12 @@ func (j *Job) History(ctx context.Context, limit int) ([]*Report, error) {
 func (r *run) record(ctx context.Context, err error) {
 	report := r.report
 	if r.Watching {
-		news := fmt.Sprint(err, report.Loose(), report.Warnings)
+		news := fmt.Sprint(err, report.StrictViolations(), report.Warnings)
 		for _, t := range report.Tables {
 			news += fmt.Sprint(t.Held)
 		}
 		r.mu.Lock()
-		report.Idle = (news == r.lastBad || err == nil && len(report.Loose()) == 0) && !slices.ContainsFunc(report.Tables, (*TableReport).Changed)
+		report.Idle = (news == r.lastBad || err == nil && len(report.StrictViolations()) == 0) && !slices.ContainsFunc(report.Tables, (*TableReport).Changed)
 		r.lastBad = news
 		r.mu.Unlock()
 	}
@@ -64,7 +64,7 @@ func (r *run) record(ctx context.Context, err error) {
 	if report.Idle || len(report.Tables) == 0 && (err == nil || errors.As(err, &mistake)) {
 		return
 	}
-	ctx, cancel := storage.Afterwards(ctx)
+	ctx, cancel := storage.CleanupContext(ctx)
 	defer cancel()
 	if report.Status == Cancelled || errors.Is(err, ErrTimeout) { // the output may be what does not answer
 		ctx, cancel = context.WithTimeout(ctx, time.Second)

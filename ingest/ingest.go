@@ -17,6 +17,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/backend"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
@@ -93,7 +94,7 @@ type Job struct {
 // New returns a job. The configuration is checked by each run, and must not change afterwards.
 func New(c *config.Config) *Job {
 	return &Job{
-		Now: time.Now, config: c, openStore: storage.Open,
+		Now: time.Now, config: c, openStore: backend.Open,
 		stores: map[string]storage.Store{}, tables: map[string]*output.Table{}, faults: map[string]knownFaults{},
 	}
 }

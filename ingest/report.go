@@ -135,8 +135,8 @@ func describePartition(p partition.Partition, layout partition.Layout) Partition
 	return report
 }
 
-// Loose lists what --strict objects to: anything held, stale or unmatched.
-func (r *Report) Loose() (ends []string) {
+// StrictViolations lists what --strict objects to: anything held, stale or unmatched.
+func (r *Report) StrictViolations() (ends []string) {
 	for _, t := range r.Tables {
 		if len(t.Held) > 0 {
 			ends = append(ends, fmt.Sprintf("%s has %d held", t.Name, len(t.Held)))

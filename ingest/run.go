@@ -91,7 +91,7 @@ func (r *run) retry(ctx context.Context, controls *config.Controls, attempt func
 		if err = attempt(limited); err != nil && limited.Err() != nil {
 			err = context.Cause(limited)
 		}
-		if err != nil && !MayPass(err) {
+		if err != nil && !IsRetryable(err) {
 			err = backoff.Permanent(err)
 		}
 		return struct{}{}, err
@@ -103,10 +103,10 @@ func (r *run) retry(ctx context.Context, controls *config.Controls, attempt func
 	return err
 }
 
-// MayPass reports whether a run that failed with err could succeed if it were simply tried again.
-func MayPass(err error) bool {
+// IsRetryable reports whether a run that failed with err could succeed if it were simply tried again.
+func IsRetryable(err error) bool {
 	var mistake *config.Error
-	return !errors.As(err, &mistake) && (errors.Is(err, ErrTimeout) || errors.Is(err, output.ErrConflict) || storage.MayPass(err))
+	return !errors.As(err, &mistake) && (errors.Is(err, ErrTimeout) || errors.Is(err, output.ErrConflict) || storage.IsRetryable(err))
 }
 
 // end gives the report its status.

@@ -75,7 +75,7 @@ func (t *table) interrupted() bool {
 func (t *table) lookAgain(ctx context.Context) error {
 	t.lookedAgain = true
 	maps.DeleteFunc(t.draft.Findings, func(_ string, f partition.Finding) bool { return f.Wait != "" })
-	if !t.listing.store.Remote() {
+	if !t.listing.store.Properties().AtomicFiles {
 		if err := t.letSettle(ctx, t.SettleTime()); err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (t *table) wait(object *storage.Object) string {
 	settle, now := t.SettleTime(), t.listing.at
 	due := object.ModTime.Add(settle)
 	// A time far ahead is another machine's clock, and says nothing about the file's age.
-	if t.DryRun || t.listing.store.Remote() || settle == 0 || !due.After(now) || object.ModTime.After(now.Add(settle)) {
+	if t.DryRun || t.listing.store.Properties().AtomicFiles || settle == 0 || !due.After(now) || object.ModTime.After(now.Add(settle)) {
 		return ""
 	}
 	if due.After(t.due) {

@@ -67,12 +67,12 @@ func (j *Job) Advance(ctx context.Context, req Request, previous []Round, taskBy
 			return nil
 		}
 		round, err := t.advance(ctx, round)
-		if next = append(next, round); MayPass(err) {
+		if next = append(next, round); IsRetryable(err) {
 			return err
 		}
 		return nil
 	})
-	if MayPass(err) || ctx.Err() != nil {
+	if IsRetryable(err) || ctx.Err() != nil {
 		return nil, errors.Join(err, ctx.Err())
 	}
 	return next, nil

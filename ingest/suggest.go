@@ -33,7 +33,7 @@ func (j *Job) Suggest(ctx context.Context) (suggestions []Suggestion, err error)
 	err = r.eachTable(ctx, func(ctx context.Context, t *table) error {
 		s := Suggestion{Table: t.Name, Definition: t.Definition, Columns: []Column{}, Doubts: []string{}}
 		err := t.suggest(ctx, &s)
-		if err != nil && !MayPass(err) && ctx.Err() == nil {
+		if err != nil && !IsRetryable(err) && ctx.Err() == nil {
 			s.Doubts, err = append(s.Doubts, err.Error()), nil
 		}
 		suggestions = append(suggestions, s)

@@ -24,7 +24,7 @@ func (t *Table) Commit(ctx context.Context, base, next *Manifest, request string
 	key := t.manifestKey(next.Sequence)
 	if err := t.Store.PutNew(ctx, key, data); err != nil {
 		// The reply may have been lost, and a retry then finds our own manifest in its way.
-		ctx, cancel := storage.Afterwards(ctx)
+		ctx, cancel := storage.CleanupContext(ctx)
 		defer cancel()
 		switch found, readErr := t.readCommit(ctx, next.Sequence); {
 		case readErr == nil && found.ID == next.ID:

@@ -12,7 +12,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest"
 	"github.com/dayfold/dayfold/ingest/config"
-	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/disk"
 )
 
 type api struct {
@@ -99,7 +99,7 @@ func TestRefreshes(t *testing.T) {
 
 func TestABusyTableAndCancelling(t *testing.T) {
 	a := start(t)
-	release, err := (&storage.Disk{Root: a.output}).TryLock(t.Context(), "_dayfold/a/lock", "another writer")
+	release, err := (&disk.Store{Root: a.output}).TryLock(t.Context(), "_dayfold/a/lock", "another writer")
 	if err != nil {
 		t.Fatal(err)
 	}

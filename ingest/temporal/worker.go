@@ -104,7 +104,7 @@ func (p patience) attempt(ctx context.Context, work func(context.Context) error)
 	case errors.Is(context.Cause(limited), ingest.ErrTimeout):
 		err = context.Cause(limited)
 	}
-	retry := ingest.MayPass(err) && int(activity.GetInfo(ctx).Attempt) <= p.Retries
+	retry := ingest.IsRetryable(err) && int(activity.GetInfo(ctx).Attempt) <= p.Retries
 	return sdk.NewApplicationErrorWithOptions(err.Error(), "Failed", sdk.ApplicationErrorOptions{NonRetryable: !retry, NextRetryDelay: p.Pause})
 }
 

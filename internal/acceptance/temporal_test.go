@@ -12,10 +12,11 @@ import (
 
 	"github.com/dayfold/dayfold/ingest"
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/backend"
 )
 
 func (b *bench) hasResults(output string) bool {
-	store, err := storage.Open(b.Context(), output)
+	store, err := backend.Open(b.Context(), output)
 	b.check(err)
 	objects, err := store.List(b.Context(), "_dayfold/s/")
 	b.check(err)
@@ -27,7 +28,7 @@ func TestOnTemporal(t *testing.T) {
 	t.Setenv("TEMPORAL_ADDRESS", setting(t, "TEMPORAL"))
 	t.Setenv("TEMPORAL_TASK_QUEUE", rand.Text())
 	source, output := "s3://bucket/"+rand.Text(), "s3://bucket/"+rand.Text()
-	landing, err := storage.Open(t.Context(), source)
+	landing, err := backend.Open(t.Context(), source)
 	b.check(err)
 	for day := range 40 {
 		text := rows(40000, day)

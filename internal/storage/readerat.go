@@ -16,7 +16,7 @@ type ReaderAt struct {
 }
 
 // NewReaderAt returns a reader of a listed object. The caller closes it.
-func NewReaderAt(ctx context.Context, store Store, object Object) *ReaderAt {
+func NewReaderAt(ctx context.Context, store Reader, object Object) *ReaderAt {
 	return &ReaderAt{size: object.Size, open: func(offset int64) (io.ReadCloser, error) { return store.Open(ctx, object, offset, -1) }}
 }
 

@@ -1,4 +1,5 @@
-// Package storage hides the difference between a local folder and an S3 prefix.
+// Package storage says what dayfold needs of a place that holds files. Each back end is a package below it,
+// and passes the suite in storagetest.
 //
 // It knows nothing of tables, and imports no other dayfold package.
 package storage
@@ -15,8 +16,8 @@ import (
 	"time"
 )
 
-// Store is a tree of files under slash-separated keys. Its methods are safe for concurrent use.
-type Store interface {
+// Reader is a tree of files under slash-separated keys, as a source needs it. Its methods are safe for concurrent use.
+type Reader interface {
 	// List returns every file under a prefix that is empty or ends in a slash, in no particular order.
 	// It never returns part of a listing. If the store's own root is missing, the error is [fs.ErrNotExist].
 	List(ctx context.Context, prefix string) ([]Object, error)
@@ -27,6 +28,27 @@ type Store interface {
 	// Open reads length bytes from offset on, or all the rest if length is negative.
 	// If the object has a Version, every byte is of that version, or else Open or Read fails with [ErrChanged].
 	Open(ctx context.Context, object Object, offset, length int64) (io.ReadCloser, error)
+
+	Properties() Properties
+}
+
+// Properties are the ways in which back ends differ for their callers.
+type Properties struct {
+	// HighLatency is set if requests are slow enough to be worth overlapping.
+	HighLatency bool
+	// AtomicFiles is set if a file appears whole or not at all, so that nobody has to wait for it to settle.
+	AtomicFiles bool
+}
+
+// Overlap is how many requests are worth having under way at once on a store with high latency.
+const Overlap = 32
+
+// TemporarySuffix ends the name of a file that a crash may leave beside its target.
+const TemporarySuffix = ".tmp"
+
+// Store is a [Reader] that can hold an output.
+type Store interface {
+	Reader
 
 	// Create starts a file. The caller chooses a key that nobody else uses.
 	Create(ctx context.Context, key string) (Writer, error)
@@ -44,9 +66,6 @@ type Store interface {
 	// TryLock takes an advisory lock, or fails with a [*LockedError]. The lock of a dead process frees itself.
 	// Callers must stay correct when two of them hold it.
 	TryLock(ctx context.Context, key, owner string) (release func(), err error)
-
-	// Remote reports whether requests are slow enough to be worth overlapping.
-	Remote() bool
 }
 
 // Object is a listed file.
@@ -88,19 +107,16 @@ type LockedError struct{ Owner string }
 
 func (e *LockedError) Error() string { return "locked by " + e.Owner }
 
-// Open returns the store at a local path or an s3://bucket/prefix address.
-func Open(ctx context.Context, location string) (Store, error) {
-	if IsS3(location) {
-		return openS3(ctx, location)
-	}
-	return &Disk{Root: location}, nil
+// CleanupContext returns a context for tidying up, which outlives ctx by a little.
+func CleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
+	return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 }
 
 // IsS3 reports whether location is an S3 address.
 func IsS3(location string) bool { return strings.HasPrefix(location, "s3://") }
 
 // ReadAll returns the content of a small file.
-func ReadAll(ctx context.Context, store Store, object Object) ([]byte, error) {
+func ReadAll(ctx context.Context, store Reader, object Object) ([]byte, error) {
 	r, err := store.Open(ctx, object, 0, -1)
 	if err != nil {
 		return nil, err
@@ -127,27 +143,27 @@ func WriteAll(ctx context.Context, store Store, key string, data []byte) error {
 	return w.Finish()
 }
 
-// MayPass reports whether err is a fault of a store that could be gone on another try.
-func MayPass(err error) bool {
+// IsRetryable reports whether err is a fault of a store that could be gone on another try.
+func IsRetryable(err error) bool {
 	var (
 		path    *fs.PathError
 		link    *os.LinkError
 		network net.Error
 		locked  *LockedError
-		request *requestError
+		request interface{ Retryable() bool }
 	)
 	switch {
 	case errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS):
 		return false
 	case errors.As(err, &request):
-		return request.mayPass()
+		return request.Retryable()
 	}
 	return errors.As(err, &path) || errors.As(err, &link) || errors.As(err, &network) || errors.As(err, &locked)
 }
 
-// Forbidden reports whether err says that this one local file may not be read. On S3 a refusal is more often
+// IsForbidden reports whether err says that this one local file may not be read. On S3 a refusal is more often
 // about the credentials than the object.
-func Forbidden(err error) bool {
+func IsForbidden(err error) bool {
 	var path *fs.PathError
 	return errors.As(err, &path) && errors.Is(err, fs.ErrPermission)
 }

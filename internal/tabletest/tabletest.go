@@ -22,6 +22,7 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/backend"
 )
 
 // Table is a table's content.
@@ -37,7 +38,7 @@ type Table struct {
 
 // Read reads the table of the given name in an output. One that does not exist is empty.
 func Read(ctx context.Context, output, name string) (*Table, error) {
-	store, err := storage.Open(ctx, output)
+	store, err := backend.Open(ctx, output)
 	if err != nil {
 		return nil, err
 	}

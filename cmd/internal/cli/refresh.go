@@ -37,7 +37,7 @@ func (b *batch) newCommand(name, summary string, runner Runner, complete func() 
 		if progress.stop(); report == nil {
 			return err
 		}
-		if loose := report.Loose(); err == nil && b.strict && len(loose) > 0 {
+		if loose := report.StrictViolations(); err == nil && b.strict && len(loose) > 0 {
 			err = &differences{"--strict: " + strings.Join(loose, "; ")}
 		}
 		return b.print(cmd, report, err, renderRun)

@@ -94,7 +94,7 @@ func findingOf(d *partition.Delivery, err error) (partition.Finding, error) {
 	f := partition.Finding{Fingerprint: d.Fingerprint}
 	var fault *csvread.Fault
 	switch {
-	case errors.As(err, &fault) || errors.Is(err, storage.ErrArchived) || storage.Forbidden(err):
+	case errors.As(err, &fault) || errors.Is(err, storage.ErrArchived) || storage.IsForbidden(err):
 		f.Fault = err.Error()
 	case errors.Is(err, storage.ErrChanged) || errors.Is(err, storage.ErrBusy):
 		f.Wait = err.Error()

@@ -24,7 +24,7 @@ type Inspection struct {
 
 // Overlap returns how many deliveries are worth reading at once.
 func (b *Builder) Overlap() int {
-	if b.source.Remote() {
+	if b.source.Properties().HighLatency {
 		return storage.Overlap
 	}
 	return b.table.Parallelism()

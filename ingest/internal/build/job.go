@@ -146,7 +146,7 @@ type lookahead struct {
 
 func (j *job) openAhead(ctx context.Context) *lookahead {
 	l := &lookahead{sources: j.sources, open: func(i int) (*csvread.Text, error) { return j.open(ctx, &j.sources[i].input.Delivery) }}
-	if j.source.Remote() {
+	if j.source.Properties().HighLatency {
 		l.ahead = storage.Overlap
 	}
 	return l

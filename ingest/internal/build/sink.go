@@ -167,7 +167,7 @@ func (s *sink) discard(ctx context.Context) {
 		s.writer.Abort()
 	}
 	if len(s.Created) > 0 {
-		ctx, cancel := storage.Afterwards(ctx)
+		ctx, cancel := storage.CleanupContext(ctx)
 		defer cancel()
 		_ = s.output.Store.Delete(ctx, s.Created...)
 	}

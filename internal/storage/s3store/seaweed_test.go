@@ -1,6 +1,6 @@
 //go:build outside
 
-package storage
+package s3store
 
 import (
 	"bytes"
@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/dayfold/dayfold/internal/s3test"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/storagetest"
 )
 
 func TestSeaweedFS(t *testing.T) {
@@ -18,13 +20,13 @@ func TestSeaweedFS(t *testing.T) {
 	}
 	s3test.Use(t, endpoint)
 	s := open(t, "s3://bucket/"+rand.Text())
-	conform(t, s)
+	storagetest.Run(t, s)
 
 	// gofakes3 cannot copy in parts, as a file over 5 GiB needs.
 	defer func(was int64) { copyLimit = was }(copyLimit)
 	copyLimit = 6 << 20
-	must(t, s.Arrange(t.Context(), Change{Folder: "copies", Add: map[string]string{"large": "large"}}))
-	if got, err := ReadAll(t.Context(), s, Object{Key: "copies/large"}); !bytes.Equal(got, noise(19<<20+12345)) {
+	must(t, s.Arrange(t.Context(), storage.Change{Folder: "copies", Add: map[string]string{"large": "large"}}))
+	if got, err := storage.ReadAll(t.Context(), s, storage.Object{Key: "copies/large"}); !bytes.Equal(got, storagetest.Noise(storagetest.LargeBytes)) {
 		t.Errorf("the copy has %d bytes: %v", len(got), err)
 	}
 }

@@ -1,4 +1,4 @@
-package storage
+package disk
 
 import (
 	"context"
@@ -6,12 +6,16 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
-// Create implements [Store].
-func (d *Disk) Create(_ context.Context, key string) (Writer, error) { return d.create(d.path(key)) }
+// Create implements [storage.Store].
+func (d *Store) Create(_ context.Context, key string) (storage.Writer, error) {
+	return d.create(d.path(key))
+}
 
-func (d *Disk) create(path string) (*diskWriter, error) {
+func (d *Store) create(path string) (*writer, error) {
 	if err := d.makeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
 	}
@@ -19,18 +23,18 @@ func (d *Disk) create(path string) (*diskWriter, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &diskWriter{disk: d, file: f}, nil
+	return &writer{disk: d, file: f}, nil
 }
 
-type diskWriter struct {
-	disk    *Disk
+type writer struct {
+	disk    *Store
 	file    *os.File
 	cached  int
 	memory  *directBuffer // nil until cachedBytes are written
 	pending []byte
 }
 
-func (w *diskWriter) Write(p []byte) (int, error) {
+func (w *writer) Write(p []byte) (int, error) {
 	n := min(len(p), cachedBytes-w.cached)
 	if n > 0 {
 		if _, err := w.file.Write(p[:n]); err != nil {
@@ -55,7 +59,7 @@ func (w *diskWriter) Write(p []byte) (int, error) {
 }
 
 // flush goes back to the cache for what cannot be written directly, such as the end of the file.
-func (w *diskWriter) flush() error {
+func (w *writer) flush() error {
 	n, err := w.file.Write(w.pending[:len(w.pending)&^(pageBytes-1)])
 	if n < len(w.pending) && (err == nil || errors.Is(err, syscall.EINVAL)) {
 		setDirect(w.file, false)
@@ -65,7 +69,7 @@ func (w *diskWriter) flush() error {
 	return err
 }
 
-func (w *diskWriter) Finish() (err error) {
+func (w *writer) Finish() (err error) {
 	if w.memory != nil {
 		err = w.flush()
 		directBuffers.Put(w.memory)
@@ -78,7 +82,7 @@ func (w *diskWriter) Finish() (err error) {
 	return nil
 }
 
-func (w *diskWriter) Abort() {
+func (w *writer) Abort() {
 	w.file.Close()
 	os.Remove(w.file.Name())
 }

@@ -1,4 +1,4 @@
-package storage
+package disk
 
 import (
 	"context"
@@ -12,10 +12,12 @@ import (
 	"strings"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
-// List implements [Store]. It follows symbolic links, and gives a hidden folder as one entry that ends in a slash.
-func (d *Disk) List(ctx context.Context, prefix string) ([]Object, error) {
+// List implements [storage.Store]. It follows symbolic links, and gives a hidden folder as one entry that ends in a slash.
+func (d *Store) List(ctx context.Context, prefix string) ([]storage.Object, error) {
 	root, err := os.Stat(d.Root)
 	if err != nil {
 		return nil, err
@@ -27,17 +29,17 @@ func (d *Disk) List(ctx context.Context, prefix string) ([]Object, error) {
 	return l.objects, nil
 }
 
-// Stat implements [Store].
-func (d *Disk) Stat(_ context.Context, key string) (Object, error) {
+// Stat implements [storage.Store].
+func (d *Store) Stat(_ context.Context, key string) (storage.Object, error) {
 	info, err := os.Stat(d.path(key))
 	if err != nil {
-		return Object{}, err
+		return storage.Object{}, err
 	}
 	return describe(key, info), nil
 }
 
 type lister struct {
-	objects   []Object
+	objects   []storage.Object
 	ancestors []fs.FileInfo
 }
 
@@ -64,7 +66,7 @@ func (l *lister) walk(ctx context.Context, folder, prefix string) error {
 			l.objects = append(l.objects, describe(prefix+name, info))
 		case !info.IsDir() || name == "lost+found":
 		case strings.HasPrefix(name, "."):
-			l.objects = append(l.objects, Object{Key: prefix + name + "/"})
+			l.objects = append(l.objects, storage.Object{Key: prefix + name + "/"})
 		case !slices.ContainsFunc(l.ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
 			l.ancestors = append(l.ancestors, info)
 			if err := l.walk(ctx, filepath.Join(folder, name), prefix+name+"/"); err != nil {
@@ -87,11 +89,16 @@ func readFolder(path string) ([]fs.FileInfo, error) {
 
 // describe makes the version from everything that a change to the file would move.
 // The change time is among it, since tools restore modification times but cannot set that.
-func describe(key string, info fs.FileInfo) Object {
+func describe(key string, info fs.FileInfo) storage.Object {
 	inode, changed := identity(info)
 	var stamp [32]byte
 	for i, n := range [...]int64{info.Size(), info.ModTime().UnixNano(), changed, inode} {
 		binary.LittleEndian.PutUint64(stamp[8*i:], uint64(n))
 	}
-	return Object{key, info.Size(), info.ModTime(), strconv.FormatUint(xxh3.Hash(stamp[:]), 36)}
+	return storage.Object{
+		Key:     key,
+		Size:    info.Size(),
+		ModTime: info.ModTime(),
+		Version: strconv.FormatUint(xxh3.Hash(stamp[:]), 36),
+	}
 }

@@ -1,4 +1,5 @@
-package storage
+// Package disk stores files in a local or mounted folder. It imports only storage.
+package disk
 
 import (
 	"bytes"
@@ -12,10 +13,12 @@ import (
 	"path/filepath"
 
 	"github.com/gofrs/flock"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
-// Disk is a [Store] on a local or mounted folder.
-type Disk struct {
+// Store is a [storage.Store] on a local or mounted folder.
+type Store struct {
 	Root string
 	// Synced, if set, is told each path that has just been made durable.
 	Synced func(path string)
@@ -27,17 +30,17 @@ const (
 	folderMode = 0o777
 )
 
-func (d *Disk) path(key string) string { return filepath.Join(d.Root, filepath.FromSlash(key)) }
+func (d *Store) path(key string) string { return filepath.Join(d.Root, filepath.FromSlash(key)) }
 
-// Remote implements [Store].
-func (d *Disk) Remote() bool { return false }
+// Properties implements [storage.Reader].
+func (d *Store) Properties() storage.Properties { return storage.Properties{} }
 
-// Open implements [Store].
-func (d *Disk) Open(_ context.Context, object Object, offset, length int64) (io.ReadCloser, error) {
+// Open implements [storage.Store].
+func (d *Store) Open(_ context.Context, object storage.Object, offset, length int64) (io.ReadCloser, error) {
 	f, err := openFile(d.path(object.Key))
 	if err != nil {
 		if object.Version != "" && errors.Is(err, fs.ErrNotExist) {
-			return nil, ErrChanged
+			return nil, storage.ErrChanged
 		}
 		return nil, err
 	}
@@ -47,9 +50,9 @@ func (d *Disk) Open(_ context.Context, object Object, offset, length int64) (io.
 	} else if length > cachedBytes {
 		content = directReader{f}
 	}
-	r := &diskReader{io.NewSectionReader(content, offset, length), f, object.Version}
+	r := &reader{io.NewSectionReader(content, offset, length), f, object.Version}
 	if err = r.check(); err == nil && r.version != "" && openForWriting(f) {
-		err = ErrBusy
+		err = storage.ErrBusy
 	}
 	if err != nil {
 		f.Close()
@@ -58,13 +61,13 @@ func (d *Disk) Open(_ context.Context, object Object, offset, length int64) (io.
 	return r, nil
 }
 
-type diskReader struct {
+type reader struct {
 	section *io.SectionReader
 	file    *os.File
 	version string
 }
 
-func (r *diskReader) Read(p []byte) (int, error) {
+func (r *reader) Read(p []byte) (int, error) {
 	n, err := r.section.Read(p)
 	if err == io.EOF {
 		if changed := r.check(); changed != nil {
@@ -74,21 +77,21 @@ func (r *diskReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (r *diskReader) Close() error { return r.file.Close() }
+func (r *reader) Close() error { return r.file.Close() }
 
-func (r *diskReader) check() error {
+func (r *reader) check() error {
 	if r.version == "" {
 		return nil
 	}
 	info, err := r.file.Stat()
 	if err == nil && describe("", info).Version != r.version {
-		return ErrChanged
+		return storage.ErrChanged
 	}
 	return err
 }
 
 // write stores r at a path that does not exist yet.
-func (d *Disk) write(path string, r io.Reader) error {
+func (d *Store) write(path string, r io.Reader) error {
 	w, err := d.create(path)
 	if err != nil {
 		return err
@@ -100,13 +103,12 @@ func (d *Disk) write(path string, r io.Reader) error {
 	return w.Finish()
 }
 
-// TemporarySuffix ends the name of a file that a crash may leave beside its target.
-const TemporarySuffix = ".tmp"
+func temporaryPath(target string) string {
+	return target + "." + rand.Text()[:8] + storage.TemporarySuffix
+}
 
-func temporaryPath(target string) string { return target + "." + rand.Text()[:8] + TemporarySuffix }
-
-// PutNew implements [Store].
-func (d *Disk) PutNew(_ context.Context, key string, data []byte) error {
+// PutNew implements [storage.Store].
+func (d *Store) PutNew(_ context.Context, key string, data []byte) error {
 	path := d.path(key)
 	temporary, folder := temporaryPath(path), filepath.Dir(path)
 	if err := d.write(temporary, bytes.NewReader(data)); err != nil {
@@ -126,8 +128,8 @@ func (d *Disk) PutNew(_ context.Context, key string, data []byte) error {
 	return d.syncFolder(folder)
 }
 
-// Delete implements [Store].
-func (d *Disk) Delete(_ context.Context, keys ...string) error {
+// Delete implements [storage.Store].
+func (d *Store) Delete(_ context.Context, keys ...string) error {
 	var errs []error
 	for _, key := range keys {
 		errs = append(errs, remove(d.path(key)))
@@ -145,8 +147,8 @@ func remove(path string) error {
 	return nil
 }
 
-// TryLock implements [Store]. The owner's name has a file of its own, since Windows lets nobody read a locked one.
-func (d *Disk) TryLock(_ context.Context, key, owner string) (func(), error) {
+// TryLock implements [storage.Store]. The owner's name has a file of its own, since Windows lets nobody read a locked one.
+func (d *Store) TryLock(_ context.Context, key, owner string) (func(), error) {
 	path := d.path(key)
 	if err := d.makeFolder(filepath.Dir(path)); err != nil {
 		return nil, err
@@ -161,7 +163,7 @@ func (d *Disk) TryLock(_ context.Context, key, owner string) (func(), error) {
 		if len(holder) == 0 {
 			holder = []byte("another process")
 		}
-		return nil, &LockedError{string(holder)}
+		return nil, &storage.LockedError{Owner: string(holder)}
 	}
 	_ = os.WriteFile(path+".owner", []byte(owner), fileMode) // only a courtesy to those who wait
 	return func() {
@@ -171,7 +173,7 @@ func (d *Disk) TryLock(_ context.Context, key, owner string) (func(), error) {
 }
 
 // makeFolder creates a folder and its parents durably.
-func (d *Disk) makeFolder(path string) error {
+func (d *Store) makeFolder(path string) error {
 	err := os.Mkdir(path, folderMode)
 	if parent := filepath.Dir(path); errors.Is(err, fs.ErrNotExist) && parent != path {
 		if err := d.makeFolder(parent); err != nil {
@@ -188,7 +190,7 @@ func (d *Disk) makeFolder(path string) error {
 	return err
 }
 
-func (d *Disk) syncFolder(path string) error {
+func (d *Store) syncFolder(path string) error {
 	err := syncFolder(path)
 	if err == nil {
 		d.synced(path)
@@ -196,7 +198,7 @@ func (d *Disk) syncFolder(path string) error {
 	return err
 }
 
-func (d *Disk) synced(path string) {
+func (d *Store) synced(path string) {
 	if d.Synced != nil {
 		d.Synced(path)
 	}

@@ -1,4 +1,4 @@
-package storage
+package s3store
 
 import (
 	"context"
@@ -9,13 +9,16 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
-func (s *s3Store) Open(ctx context.Context, object Object, offset, length int64) (io.ReadCloser, error) {
+// Open implements [storage.Store].
+func (s *Store) Open(ctx context.Context, object storage.Object, offset, length int64) (io.ReadCloser, error) {
 	if length == 0 {
 		return http.NoBody, nil
 	}
-	r := &s3Reader{ctx: ctx, store: s, object: object, offset: offset, end: -1}
+	r := &reader{ctx: ctx, store: s, object: object, offset: offset, end: -1}
 	if length > 0 {
 		r.end = offset + length
 	}
@@ -25,17 +28,17 @@ func (s *s3Store) Open(ctx context.Context, object Object, offset, length int64)
 	return r, nil
 }
 
-// s3Reader resumes a body that is cut short, which the SDK does not. Every request is pinned to one ETag.
-type s3Reader struct {
+// reader resumes a body that is cut short, which the SDK does not. Every request is pinned to one ETag.
+type reader struct {
 	ctx         context.Context //nolint:containedctx // Read has to make requests
-	store       *s3Store
-	object      Object
+	store       *Store
+	object      storage.Object
 	offset, end int64
 	body        io.ReadCloser
 	fruitless   int // requests in a row that gave no byte
 }
 
-func (r *s3Reader) request() error {
+func (r *reader) request() error {
 	pinned := r.object.Version != ""
 	input := &s3.GetObjectInput{Bucket: &r.store.bucket, Key: r.store.key(r.object.Key)}
 	if pinned {
@@ -49,9 +52,9 @@ func (r *s3Reader) request() error {
 	output, err := r.store.client.GetObject(r.ctx, input)
 	switch status := status(err); {
 	case code(err) == "InvalidObjectState":
-		return ErrArchived
+		return storage.ErrArchived
 	case pinned && (status == http.StatusPreconditionFailed || status == http.StatusRequestedRangeNotSatisfiable || code(err) == "NoSuchKey"):
-		return ErrChanged
+		return storage.ErrChanged
 	case err != nil:
 		return r.store.failed("reading", r.object.Key, err)
 	}
@@ -59,7 +62,7 @@ func (r *s3Reader) request() error {
 	etag := version(output.ETag)
 	if pinned && etag != r.object.Version {
 		output.Body.Close()
-		return ErrChanged
+		return storage.ErrChanged
 	}
 	r.object.Version, r.body = etag, output.Body
 	if output.ContentLength != nil {
@@ -68,7 +71,7 @@ func (r *s3Reader) request() error {
 	return nil
 }
 
-func (r *s3Reader) Read(p []byte) (int, error) {
+func (r *reader) Read(p []byte) (int, error) {
 	const maxFruitless = 3
 	for {
 		n, err := r.body.Read(p)
@@ -92,4 +95,4 @@ func (r *s3Reader) Read(p []byte) (int, error) {
 	}
 }
 
-func (r *s3Reader) Close() error { return r.body.Close() }
+func (r *reader) Close() error { return r.body.Close() }

@@ -1,4 +1,4 @@
-package storage
+package disk
 
 import (
 	"context"
@@ -10,11 +10,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
-// Arrange implements [Store]. It prepares the new folder with hard links and swaps it in.
+// Arrange implements [storage.Store]. It prepares the new folder with hard links and swaps it in.
 // Where folders cannot be swapped, it adds the new files and then removes the old.
-func (d *Disk) Arrange(_ context.Context, c Change) error {
+func (d *Store) Arrange(_ context.Context, c storage.Change) error {
 	folder := d.path(c.Folder)
 	if err := d.makeFolder(folder); err != nil {
 		return err
@@ -44,7 +46,7 @@ func (d *Disk) Arrange(_ context.Context, c Change) error {
 }
 
 // swap reports false, and leaves the folder alone, if the file system cannot do it.
-func (d *Disk) swap(c Change, mode fs.FileMode) (bool, error) {
+func (d *Store) swap(c storage.Change, mode fs.FileMode) (bool, error) {
 	if !canExchange {
 		return false, nil
 	}
@@ -70,7 +72,7 @@ func (d *Disk) swap(c Change, mode fs.FileMode) (bool, error) {
 }
 
 // stage fills the next folder. What cannot be linked there, such as a stranger's sub-folder, follows in retire.
-func (d *Disk) stage(c Change, stage string) error {
+func (d *Store) stage(c storage.Change, stage string) error {
 	folder := d.path(c.Folder)
 	entries, err := os.ReadDir(folder)
 	if err != nil {
@@ -97,7 +99,7 @@ func (d *Disk) stage(c Change, stage string) error {
 
 // retire removes a staged or swapped-out folder, handing strangers' files back to the live one.
 // The removed names go last: a slow listing that has missed a file then also has one that fails to open.
-func (d *Disk) retire(c Change, stage string) error {
+func (d *Store) retire(c storage.Change, stage string) error {
 	entries, err := readFolder(stage)
 	if err != nil {
 		return err
@@ -123,7 +125,7 @@ func (d *Disk) retire(c Change, stage string) error {
 }
 
 // clearStaging retires what an interrupted swap left.
-func (d *Disk) clearStaging(c Change) error {
+func (d *Store) clearStaging(c storage.Change) error {
 	parent, prefix := filepath.Split(d.path(c.Staging))
 	entries, err := os.ReadDir(parent)
 	for _, entry := range entries {
@@ -135,7 +137,7 @@ func (d *Disk) clearStaging(c Change) error {
 }
 
 // link gives a file a second name, by copying where there are no hard links. It replaces what has that name.
-func (d *Disk) link(from, to string) error {
+func (d *Store) link(from, to string) error {
 	err := os.Link(from, to)
 	if errors.Is(err, fs.ErrExist) {
 		if err = remove(to); err == nil {

@@ -1,4 +1,5 @@
-package storage
+// Package s3store stores files under a prefix of an S3 bucket. It imports only storage.
+package s3store
 
 import (
 	"bytes"
@@ -23,30 +24,30 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"github.com/aws/smithy-go"
 	"github.com/aws/smithy-go/logging"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
-// s3Store is a [Store] under a prefix of a bucket.
-type s3Store struct {
+// Store is a [storage.Store] under a prefix of a bucket.
+type Store struct {
 	client *s3.Client
 	bucket string
 	prefix string // empty, or ends in a slash
 	probed atomic.Bool
 }
 
-// Overlap is how many requests are worth having under way at once on a remote store.
-const Overlap = 32
-
 // stallTimeout ends a connection on which nothing moves. The SDK would wait for ever.
 var stallTimeout = 30 * time.Second
 
-func openS3(ctx context.Context, location string) (*s3Store, error) {
+// Open returns the store at an s3://bucket/prefix address.
+func Open(ctx context.Context, location string) (*Store, error) {
 	bucket, prefix, _ := strings.Cut(strings.TrimPrefix(location, "s3://"), "/")
 	if prefix = strings.Trim(prefix, "/"); prefix != "" {
 		prefix += "/"
 	}
 	transport := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
 		dial, timeout := t.DialContext, stallTimeout
-		t.MaxIdleConnsPerHost = 4 * Overlap
+		t.MaxIdleConnsPerHost = 4 * storage.Overlap
 		t.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
 			conn, err := dial(ctx, network, address)
 			if err != nil {
@@ -71,7 +72,7 @@ func openS3(ctx context.Context, location string) (*s3Store, error) {
 			o.ResponseChecksumValidation = aws.ResponseChecksumValidationWhenRequired
 		}
 	})
-	return &s3Store{client: client, bucket: bucket, prefix: prefix}, nil
+	return &Store{client: client, bucket: bucket, prefix: prefix}, nil
 }
 
 // watchedConn fails when neither side has moved a byte for the timeout.
@@ -90,12 +91,16 @@ func (c *watchedConn) Write(p []byte) (int, error) {
 	return c.Conn.Write(p)
 }
 
-func (s *s3Store) key(key string) *string { return aws.String(s.prefix + key) }
+func (s *Store) key(key string) *string { return aws.String(s.prefix + key) }
 
-func (s *s3Store) Remote() bool { return true }
+// Properties implements [storage.Reader].
+func (s *Store) Properties() storage.Properties {
+	return storage.Properties{HighLatency: true, AtomicFiles: true}
+}
 
-func (s *s3Store) List(ctx context.Context, prefix string) ([]Object, error) {
-	var objects []Object
+// List implements [storage.Store].
+func (s *Store) List(ctx context.Context, prefix string) ([]storage.Object, error) {
+	var objects []storage.Object
 	pages := s3.NewListObjectsV2Paginator(s.client, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: s.key(prefix)})
 	for pages.HasMorePages() {
 		page, err := pages.NextPage(ctx)
@@ -104,30 +109,42 @@ func (s *s3Store) List(ctx context.Context, prefix string) ([]Object, error) {
 		}
 		for _, o := range page.Contents {
 			if key, ok := strings.CutPrefix(aws.ToString(o.Key), s.prefix); ok && key != "" && !strings.HasSuffix(key, "/") {
-				objects = append(objects, Object{key, aws.ToInt64(o.Size), aws.ToTime(o.LastModified), version(o.ETag)})
+				objects = append(objects, storage.Object{
+					Key:     key,
+					Size:    aws.ToInt64(o.Size),
+					ModTime: aws.ToTime(o.LastModified),
+					Version: version(o.ETag),
+				})
 			}
 		}
 	}
 	return objects, nil
 }
 
-func (s *s3Store) Stat(ctx context.Context, key string) (Object, error) {
+// Stat implements [storage.Store].
+func (s *Store) Stat(ctx context.Context, key string) (storage.Object, error) {
 	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &s.bucket, Key: s.key(key)})
 	if err != nil {
-		return Object{}, s.failed("reading", key, err)
+		return storage.Object{}, s.failed("reading", key, err)
 	}
-	return Object{key, aws.ToInt64(head.ContentLength), aws.ToTime(head.LastModified), version(head.ETag)}, nil
+	return storage.Object{
+		Key:     key,
+		Size:    aws.ToInt64(head.ContentLength),
+		ModTime: aws.ToTime(head.LastModified),
+		Version: version(head.ETag),
+	}, nil
 }
 
 func version(etag *string) string { return strings.Trim(aws.ToString(etag), `"`) }
 
-func (s *s3Store) PutNew(ctx context.Context, key string, data []byte) error {
+// PutNew implements [storage.Store].
+func (s *Store) PutNew(ctx context.Context, key string, data []byte) error {
 	_, err := s.putIf(ctx, key, data, "")
 	return err
 }
 
 // putIf writes an object if it has the given ETag, or for "", if it is absent. Otherwise it fails with [fs.ErrExist].
-func (s *s3Store) putIf(ctx context.Context, key string, data []byte, etag string) (string, error) {
+func (s *Store) putIf(ctx context.Context, key string, data []byte, etag string) (string, error) {
 	input := &s3.PutObjectInput{Bucket: &s.bucket, Key: s.key(key), Body: bytes.NewReader(data), IfNoneMatch: aws.String("*")}
 	if etag != "" {
 		input.IfNoneMatch, input.IfMatch = nil, &etag
@@ -142,7 +159,8 @@ func (s *s3Store) putIf(ctx context.Context, key string, data []byte, etag strin
 	return aws.ToString(output.ETag), nil
 }
 
-func (s *s3Store) Delete(ctx context.Context, keys ...string) error {
+// Delete implements [storage.Store].
+func (s *Store) Delete(ctx context.Context, keys ...string) error {
 	const batchKeys = 1000
 	var errs []error
 	for batch := range slices.Chunk(keys, batchKeys) {
@@ -171,7 +189,7 @@ type requestError struct {
 	cause          error
 }
 
-func (s *s3Store) failed(doing, key string, cause error) error {
+func (s *Store) failed(doing, key string, cause error) error {
 	return &requestError{doing, "s3://" + s.bucket + "/" + s.prefix + key, cause}
 }
 
@@ -208,7 +226,8 @@ func (e *requestError) Is(target error) bool {
 	return target == fs.ErrNotExist && (code == "NoSuchKey" || code == "NotFound") || target == fs.ErrPermission && code == "AccessDenied"
 }
 
-func (e *requestError) mayPass() bool {
+// Retryable tells [storage.IsRetryable] whether the service may answer otherwise next time.
+func (e *requestError) Retryable() bool {
 	switch status := status(e.cause); status {
 	case http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests:
 		return true

@@ -1,4 +1,4 @@
-package storage
+package s3store
 
 import (
 	"context"
@@ -11,6 +11,8 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
 // leaseTime is how long a lock object counts after it was last written.
@@ -20,7 +22,7 @@ var leaseTime = 15 * time.Second
 var errUnconditional = errors.New("this store ignores conditional writes (If-None-Match), so it cannot hold a table safely")
 
 // TryLock takes a lease: an object that its holder keeps rewriting, and that anyone may take over once it is old.
-func (s *s3Store) TryLock(ctx context.Context, key, owner string) (func(), error) {
+func (s *Store) TryLock(ctx context.Context, key, owner string) (func(), error) {
 	// Each write has new content, and so a new ETag.
 	text := func() []byte { return []byte(rand.Text() + " " + owner) }
 	first := text()
@@ -49,7 +51,7 @@ func (s *s3Store) TryLock(ctx context.Context, key, owner string) (func(), error
 		for renew := time.Tick(leaseTime / 3); ; {
 			select {
 			case <-stop:
-				ctx, cancel := Afterwards(ctx)
+				ctx, cancel := storage.CleanupContext(ctx)
 				defer cancel()
 				_, _ = s.client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &s.bucket, Key: s.key(key), IfMatch: &etag}) // or else it expires
 				return
@@ -64,11 +66,11 @@ func (s *s3Store) TryLock(ctx context.Context, key, owner string) (func(), error
 }
 
 // takeOver claims a lease that has expired, or that is already ours because a reply was lost.
-func (s *s3Store) takeOver(ctx context.Context, key string, ours []byte) (string, error) {
+func (s *Store) takeOver(ctx context.Context, key string, ours []byte) (string, error) {
 	const maxLeaseBytes = 1024
 	lease, err := s.client.GetObject(ctx, &s3.GetObjectInput{Bucket: &s.bucket, Key: s.key(key)})
 	if code(err) == "NoSuchKey" {
-		return "", &LockedError{"a run that has just ended"}
+		return "", &storage.LockedError{Owner: "a run that has just ended"}
 	}
 	if err != nil {
 		return "", s.failed("reading", key, err)
@@ -88,5 +90,5 @@ func (s *s3Store) takeOver(ctx context.Context, key string, ours []byte) (string
 		}
 	}
 	_, owner, _ := strings.Cut(string(text), " ")
-	return "", &LockedError{owner}
+	return "", &storage.LockedError{Owner: owner}
 }

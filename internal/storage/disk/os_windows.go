@@ -1,16 +1,18 @@
-package storage
+package disk
 
 import (
 	"errors"
 	"os"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
 func openFile(path string) (*os.File, error) {
 	f, err := os.Open(path)
 	if inUse(err) {
-		return nil, ErrBusy
+		return nil, storage.ErrBusy
 	}
 	return f, err
 }

@@ -1,4 +1,4 @@
-package storage
+package s3store
 
 import (
 	"bytes"
@@ -7,12 +7,13 @@ import (
 	"net/url"
 	"path"
 	"strings"
-	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
 	"golang.org/x/sync/errgroup"
+
+	"github.com/dayfold/dayfold/internal/storage"
 )
 
 // copyLimit is the most that one CopyObject takes.
@@ -20,7 +21,7 @@ var copyLimit int64 = 5 << 30
 
 // upload is a multipart upload whose parts are sent in the background.
 type upload struct {
-	store    *s3Store
+	store    *Store
 	key      string
 	id       *string
 	checksum types.ChecksumAlgorithm
@@ -28,7 +29,7 @@ type upload struct {
 	senders  errgroup.Group
 }
 
-func (s *s3Store) startUpload(ctx context.Context, key string, overlap int) (*upload, error) {
+func (s *Store) startUpload(ctx context.Context, key string, overlap int) (*upload, error) {
 	u := &upload{store: s, key: key}
 	if s.client.Options().RequestChecksumCalculation != aws.RequestChecksumCalculationWhenRequired {
 		u.checksum = types.ChecksumAlgorithmCrc32
@@ -70,31 +71,27 @@ func (u *upload) complete(ctx context.Context) error {
 // abort does its best. What it misses is for the bucket's lifecycle rule.
 func (u *upload) abort(ctx context.Context) {
 	_ = u.senders.Wait()
-	ctx, cancel := Afterwards(ctx)
+	ctx, cancel := storage.CleanupContext(ctx)
 	defer cancel()
 	_, _ = u.store.client.AbortMultipartUpload(ctx, &s3.AbortMultipartUploadInput{Bucket: &u.store.bucket, Key: u.store.key(u.key), UploadId: u.id})
 }
 
-// Afterwards returns a context for tidying up, which outlives ctx by a little.
-func Afterwards(ctx context.Context) (context.Context, context.CancelFunc) {
-	return context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
+// Create implements [storage.Store].
+func (s *Store) Create(ctx context.Context, key string) (storage.Writer, error) {
+	return &writer{ctx: ctx, store: s, key: key}, nil
 }
 
-func (s *s3Store) Create(ctx context.Context, key string) (Writer, error) {
-	return &s3Writer{ctx: ctx, store: s, key: key}, nil
-}
-
-// s3Writer sends a small file in one request, and a large one in parts while it is still being written.
-type s3Writer struct {
+// writer sends a small file in one request, and a large one in parts while it is still being written.
+type writer struct {
 	ctx    context.Context //nolint:containedctx // Write has to make requests
-	store  *s3Store
+	store  *Store
 	key    string
 	buffer []byte
 	upload *upload
 }
 
 // partBytes doubles every 1,000 parts, so that S3's 10,000 parts hold the largest object.
-func (w *s3Writer) partBytes() int {
+func (w *writer) partBytes() int {
 	const first = 8 << 20
 	if w.upload == nil {
 		return first
@@ -102,7 +99,7 @@ func (w *s3Writer) partBytes() int {
 	return first << (len(w.upload.parts) / 1000)
 }
 
-func (w *s3Writer) Write(p []byte) (int, error) {
+func (w *writer) Write(p []byte) (int, error) {
 	const partsInFlight = 3
 	for rest := p; len(rest) > 0; {
 		n := min(len(rest), w.partBytes()-len(w.buffer))
@@ -121,7 +118,7 @@ func (w *s3Writer) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (w *s3Writer) sendPart() {
+func (w *writer) sendPart() {
 	data := w.buffer
 	w.upload.add(func(part *types.CompletedPart) error {
 		output, err := w.store.client.UploadPart(w.ctx, &s3.UploadPartInput{
@@ -135,7 +132,7 @@ func (w *s3Writer) sendPart() {
 	})
 }
 
-func (w *s3Writer) Finish() error {
+func (w *writer) Finish() error {
 	if w.upload != nil {
 		if len(w.buffer) > 0 {
 			w.sendPart()
@@ -149,16 +146,16 @@ func (w *s3Writer) Finish() error {
 	return nil
 }
 
-func (w *s3Writer) Abort() {
+func (w *writer) Abort() {
 	if w.upload != nil {
 		w.upload.abort(w.ctx)
 	}
 }
 
 // Arrange copies on the server first and deletes afterwards, so that no row is ever only outside the folder.
-func (s *s3Store) Arrange(ctx context.Context, c Change) error {
+func (s *Store) Arrange(ctx context.Context, c storage.Change) error {
 	var copies errgroup.Group
-	copies.SetLimit(Overlap)
+	copies.SetLimit(storage.Overlap)
 	for name, key := range c.Add {
 		copies.Go(func() error { return s.copy(ctx, key, path.Join(c.Folder, name)) })
 	}
@@ -172,7 +169,7 @@ func (s *s3Store) Arrange(ctx context.Context, c Change) error {
 	return s.Delete(ctx, keys...)
 }
 
-func (s *s3Store) copy(ctx context.Context, from, to string) error {
+func (s *Store) copy(ctx context.Context, from, to string) error {
 	object, err := s.Stat(ctx, from)
 	if err != nil {
 		return err
@@ -185,7 +182,7 @@ func (s *s3Store) copy(ctx context.Context, from, to string) error {
 		}
 		return nil
 	}
-	u, err := s.startUpload(ctx, to, Overlap)
+	u, err := s.startUpload(ctx, to, storage.Overlap)
 	if err != nil {
 		return err
 	}
