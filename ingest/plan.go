@@ -36,7 +36,18 @@ func (t *table) plan(ctx context.Context) ([]build.Task, error) {
 			return t.tasks(nil), t.checkReshaping(nil)
 		}
 
-		outcome := t.builder.Rules.Settle(d.spec.Base, t.stored.Header, surveys(reads))
+		outcome := t.builder.Rules.Settle(d.spec.Base, surveys(reads))
+		if len(outcome.Faults) == 0 {
+			var parts []string
+			for _, read := range reads {
+				parts = append(parts, read.Unit.Part)
+			}
+			header := schema.StoredHeader{Names: t.stored.Header}
+			for u := range t.state.Units {
+				header.Part = u.Part
+			}
+			outcome.Warnings = append(outcome.Warnings, t.builder.Rules.Arrivals(d.spec.Base, outcome.Columns, header, surveys(reads), parts)...)
+		}
 		if len(outcome.Faults) > 0 {
 			if err := t.reject(ctx, reads, outcome.Faults); err != nil {
 				return nil, err

@@ -74,6 +74,9 @@ func (t *Table) recover(ctx context.Context, s *Snapshot, sequence int64, why st
 func (m *Manifest) absorb(f *found) {
 	if m.Files = append(m.Files, f.File); m.Fields == nil {
 		m.Fields, m.Columns = f.fields, f.columns
+		for i := range m.Columns {
+			m.Columns[i].SelfEvident = 0 // a footer may have been written before the evidence was complete
+		}
 	}
 	m.Mixed = m.Mixed || !slices.Equal(m.Fields, f.fields)
 	for i, c := range f.columns[:min(len(f.columns), len(m.Columns))] {

@@ -9,7 +9,8 @@ import (
 	"time"
 )
 
-// Convert returns the values of src in the reading's type. It fails rather than lose or change one.
+// Convert returns the values of src in the reading's type. It fails on one that the type cannot hold.
+// [Reading.FirstAltered] finds those that it would hold as another value.
 func (r Reading) Convert(src *Vector) (*Vector, error) {
 	if src.Type == r.Type {
 		return src, nil
@@ -21,7 +22,8 @@ func (r Reading) Convert(src *Vector) (*Vector, error) {
 	text := src
 	if src.Type.Kind != String {
 		// Every other change goes through the value's plain spelling.
-		text, r.Spelling = src.Spell(), Spelling{Forced: PointMark, Declared: true}
+		text = src.Spell()
+		r.Spelling = plainSpelling
 	}
 	if r.Type.Kind == String {
 		return text, nil

@@ -95,7 +95,7 @@ func (m *moment) readDate(c *cursor, convention Traits, s Spelling) (traits Trai
 		return valid(lastDigits <= 2 && m.setDate(first, middle, last))
 	case lastDigits != 4 && lastDigits != 2:
 		return Text, true
-	case lastDigits == 2 && separator == '.' && firstDigits+middleDigits < 4 && !s.Forced.Has(DayFirst|MonthFirst):
+	case lastDigits == 2 && separator == '.' && firstDigits+middleDigits < 4 && !s.Preferred.Has(DayFirst|MonthFirst):
 		return Text, true // a version number
 	}
 	year := fullYear(last, lastDigits)
@@ -105,8 +105,8 @@ func (m *moment) readDate(c *cursor, convention Traits, s Spelling) (traits Trai
 
 // readOrder reads a date whose first two numbers are the day and the month.
 func (m *moment) readOrder(first, middle, year, style int, yearMayLead bool, convention Traits, s Spelling) (Traits, bool) {
-	asDay := !s.Forced.Has(MonthFirst) && m.setDate(year, middle, first)
-	asMonth := !s.Forced.Has(DayFirst) && m.setDate(year, first, middle)
+	asDay := m.setDate(year, middle, first)
+	asMonth := m.setDate(year, first, middle)
 	byDay, byMonth := convention.Has(dayFirst<<style), convention.Has(monthFirst<<style)
 	switch {
 	case asDay && asMonth && first == middle && !yearMayLead:
@@ -116,11 +116,11 @@ func (m *moment) readOrder(first, middle, year, style int, yearMayLead bool, con
 			m.setDate(year, middle, first)
 		}
 		return eitherOrder << style, byDay || byMonth
-	case asDay && yearMayLead && !s.Forced.Has(DayFirst):
+	case asDay && yearMayLead && !s.Preferred.Has(DayFirst):
 		return eitherOrder<<style | ShortYear, byDay
 	case asDay:
 		return dayFirst << style, true
-	case asMonth && (!yearMayLead || s.Forced.Has(MonthFirst)):
+	case asMonth && (!yearMayLead || s.Preferred.Has(MonthFirst)):
 		return monthFirst << style, true
 	}
 	return Text, true

@@ -8,8 +8,10 @@ import (
 
 // Spelling is what the user has said about how a column's values are written.
 type Spelling struct {
-	// Forced holds declared conventions. A value that contradicts them is text.
+	// Forced holds a decimal mark that every value must have. One that contradicts it is text.
 	Forced Traits
+	// Preferred holds the column's format. It decides only what the values themselves leave open.
+	Preferred Traits
 	// SpacedThousands lets a plain space group digits. Otherwise "030 123 456" and the like are text.
 	SpacedThousands bool
 	// NoMarkers makes NA and the like ordinary text.
@@ -17,6 +19,12 @@ type Spelling struct {
 	// Declared is set if the user chose the type. Then 007 and 7.0 are the integer 7, and 20240131 is a date.
 	Declared bool
 }
+
+// plainSpelling is how [Vector.Spell] writes values.
+var plainSpelling = Spelling{Forced: PointMark, Declared: true}
+
+// Stated returns the conventions that the user has given.
+func (s Spelling) Stated() Traits { return s.Forced.Or(s.Preferred) }
 
 // Reading is one way to turn a column's text into values.
 type Reading struct {

@@ -76,6 +76,19 @@ func (t Traits) Sole() Traits {
 	return t & Conventions &^ (both * (dayFirst | monthFirst))
 }
 
+// Opposite returns the conventions that contradict those in t.
+func (t Traits) Opposite() (opposite Traits) {
+	if t.Has(PointMark) {
+		opposite |= CommaMark
+	}
+	if t.Has(CommaMark) {
+		opposite |= PointMark
+	}
+	opposite |= (t & DayFirst) / dayFirst * monthFirst
+	opposite |= (t & MonthFirst) / monthFirst * dayFirst
+	return opposite
+}
+
 // Or returns the conventions of t, completed by those of fallback where t says nothing.
 func (t Traits) Or(fallback Traits) Traits {
 	if t.Has(Marks) {

@@ -107,6 +107,9 @@ type Column struct {
 	Field
 	// Seen is the union of the traits of the column's values.
 	Seen Traits `json:"seen,omitempty"`
+	// SelfEvident has the ambiguous traits in Seen that every file so far has decided by its own other values.
+	// No later file can contradict how those were read.
+	SelfEvident Traits `json:"selfEvident,omitempty"`
 	// Provisional marks text that will be converted once its values allow one reading.
 	Provisional bool `json:"provisional,omitempty"`
 	// Pinned marks a type that the user chose. It never widens, even once the declaration is removed.

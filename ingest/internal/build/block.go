@@ -81,7 +81,11 @@ func (r *blockReader) bind() {
 
 func (r *blockReader) reading(i int, marks column.Traits) column.Reading {
 	l := &r.lanes[i]
-	return column.Reading{Type: l.column.Type, Convention: l.spelling.Forced.Or(r.part.survey.Convention(i, l.column.Seen, marks)), Spelling: l.spelling}
+	return column.Reading{
+		Type:       l.column.Type,
+		Convention: r.part.survey.Convention(i, l.spelling, l.column.Seen, marks),
+		Spelling:   l.spelling,
+	}
 }
 
 // teach tells the guess whatever the piece has shown that it does not know.

@@ -110,7 +110,7 @@ func (g *Guess) Learn(evidence []Evidence) *View {
 
 // suppose is decide for evidence that is not kept apart by file.
 func (r *Rules) suppose(base column.Column, seen column.Traits) column.Column {
-	read, open := seen.Under(r.Spelling(&base).Forced.Or(tableConvention(seen)))
+	read, open := seen.Under(tableConvention(seen, r.Spelling(&base)))
 	return r.decide(base, seen, read, open != 0)
 }
 
@@ -119,12 +119,12 @@ func (r *Rules) suppose(base column.Column, seen column.Traits) column.Column {
 func (r *Rules) decide(base column.Column, seen, read column.Traits, open bool) column.Column {
 	c := base
 	if base.Provisional {
-		forced := r.Spelling(&base).Forced
-		stored, left := base.Seen.Under(forced.Or(seen.Sole()))
+		stated := r.Spelling(&base).Stated()
+		stored, left := base.Seen.Under(stated.Or(seen.Sole()))
 		// If the stored evidence alone would decide the stored values, it was one file's own that spoke against it.
 		_, leftBefore := base.Seen.Under(base.Seen.Sole())
-		_, leftByForce := base.Seen.Under(forced)
-		read, open = read|stored, open || left != 0 || leftBefore == 0 && leftByForce != 0
+		_, leftByFormat := base.Seen.Under(stated)
+		read, open = read|stored, open || left != 0 || leftBefore == 0 && leftByFormat != 0
 	}
 	switch kind := read.Natural(); {
 	case base.Pinned || !base.Provisional && base.Type.Kind == column.String:

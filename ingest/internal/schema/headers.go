@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
-
 	"github.com/dayfold/dayfold/internal/column"
 )
 
@@ -100,77 +98,4 @@ func (s *settler) objection(survey *Survey, keys []string, known map[string]bool
 		}
 	}
 	return ""
-}
-
-// warnOfRenames looks at each file that brings new columns. If others have gone since the file before, they may be the same.
-func (s *settler) warnOfRenames(header, names []string, sightings [][]sighting) {
-	arrivals := map[int][]string{}
-	var files []int
-	for i := len(s.base.Columns); i < len(names); i++ {
-		file := sightings[i][0].file
-		if arrivals[file] = append(arrivals[file], names[i]); len(arrivals[file]) == 1 {
-			files = append(files, file)
-		}
-	}
-	for _, file := range files {
-		before := header
-		for i := file - 1; i >= 0; i-- {
-			if len(s.surveys[i].Names) > 0 {
-				before = s.surveys[i].Present()
-				break
-			}
-		}
-		present := map[string]bool{}
-		for _, name := range s.surveys[file].Names {
-			present[column.Key(name)] = true
-		}
-		gone := slices.DeleteFunc(slices.Clone(before), func(name string) bool { return present[column.Key(s.Target(name))] })
-		switch {
-		case len(gone) > 0:
-			s.Warnings = append(s.Warnings, Issue{File: file, Text: fmt.Sprintf("columns %s have gone and %s have come. If they were renamed, add:%s",
-				quoteAll(gone), quoteAll(arrivals[file]), fromBlocks(gone, arrivals[file]))})
-		case len(s.base.Columns) > 0:
-			s.Warnings = append(s.Warnings, Issue{File: file, Text: fmt.Sprintf("it adds the columns %s, which are null on other days", quoteAll(arrivals[file]))})
-		}
-	}
-}
-
-// Present returns the names of the columns that the file really has.
-func (s *Survey) Present() (names []string) {
-	for i, name := range s.Names {
-		if !s.Columns[i].Absent {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-const mostNamed = 20
-
-func quoteAll(names []string) string {
-	text := strings.Trim(fmt.Sprintf("%q", names[:min(len(names), mostNamed)]), "[]")
-	if len(names) > mostNamed {
-		text += fmt.Sprintf(" and %d more", len(names)-mostNamed)
-	}
-	return strings.ReplaceAll(text, `" "`, `", "`)
-}
-
-// fromBlocks pairs each name that has gone with the most alike of those that have come.
-func fromBlocks(gone, come []string) string {
-	var blocks strings.Builder
-	come = slices.Clone(come[:min(len(come), 10*mostNamed)])
-	for _, old := range gone[:min(len(gone), len(come), mostNamed)] {
-		unlikeness := func(name string) int {
-			a, b := fmt.Sprintf("%.100s", column.Key(old)), fmt.Sprintf("%.100s", column.Key(name))
-			shared := 0
-			for shared < min(len(a), len(b)) && a[shared] == b[shared] {
-				shared++
-			}
-			return 100*levenshtein.ComputeDistance(a, b)/max(len(a), len(b)) - 10*shared
-		}
-		nearest := slices.MinFunc(come, func(a, b string) int { return unlikeness(a) - unlikeness(b) })
-		come = slices.DeleteFunc(come, func(name string) bool { return name == nearest })
-		fmt.Fprintf(&blocks, "\n[[table.column]]\nname = %q\nfrom = [%q, %q]", nearest, old, nearest)
-	}
-	return blocks.String()
 }

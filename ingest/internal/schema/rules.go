@@ -27,7 +27,7 @@ type Rules struct {
 type declaration struct {
 	name   string
 	typ    *column.Type
-	forced column.Traits
+	format column.Traits
 }
 
 // NewRules reads a definition that has been validated.
@@ -49,7 +49,7 @@ func NewRules(def *config.Definition) *Rules {
 			continue
 		}
 		d := declaration{name: c.Name}
-		d.forced, _ = column.ParseFormat(c.Format)
+		d.format, _ = column.ParseFormat(c.Format)
 		if t, err := column.ParseType(c.Type); err == nil {
 			d.typ = &t
 		}
@@ -76,7 +76,10 @@ func (r *Rules) Target(name string) string {
 func (r *Rules) Spelling(c *column.Column) column.Spelling {
 	s := r.spelling
 	if len(r.declared) > 0 {
-		s.Forced = r.declared[column.Key(c.Name)].forced.Or(s.Forced)
+		s.Preferred = r.declared[column.Key(c.Name)].format
+	}
+	if s.Preferred.Has(column.Marks) {
+		s.Forced = 0 // the column's own setting beats the table's
 	}
 	s.Declared = c.Pinned
 	return s
@@ -107,6 +110,7 @@ func (r *Rules) Base(stored []column.Column) []column.Column {
 		}
 		if first := base[i]; first.Type == c.Type && first.Provisional == c.Provisional {
 			base[i].Seen |= c.Seen
+			base[i].SelfEvident &= c.SelfEvident
 		} else {
 			base[i] = r.suppose(r.Fresh(c.Name), first.Seen|c.Seen)
 		}

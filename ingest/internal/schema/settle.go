@@ -38,18 +38,18 @@ type settler struct {
 	Outcome
 }
 
-// Settle decides the schema. surveys are in day order, and header has the names in the newest stored file.
-func (r *Rules) Settle(base []column.Column, header []string, surveys []*Survey) *Outcome {
+// Settle decides the schema. surveys are in day order.
+func (r *Rules) Settle(base []column.Column, surveys []*Survey) *Outcome {
 	s := &settler{Rules: r, base: NewView(base), surveys: surveys}
 	names, sightings := s.collect()
-	if s.checkHeaders(); len(s.Faults) > 0 {
+	s.checkHeaders()
+	if len(s.Faults) > 0 {
 		return &s.Outcome
 	}
 	s.Columns = make([]column.Column, len(names))
 	for i, name := range names {
 		s.Columns[i] = s.settle(s.baseOf(s.base, name), sightings[i])
 	}
-	s.warnOfRenames(header, names, sightings)
 	return &s.Outcome
 }
 
@@ -101,32 +101,37 @@ func (s *settler) settle(base column.Column, sightings []sighting) column.Column
 	for _, at := range sightings {
 		seen |= s.observation(at).Seen &^ column.Unexamined
 	}
+	if faults := s.contradictions(&base, sightings, seen); len(faults) > 0 {
+		s.Faults = append(s.Faults, faults...)
+		return base
+	}
 	typed := !base.Provisional && base.Type.Kind != column.String
-	forced, read := s.Spelling(&base).Forced, seen
+	spelling := s.Spelling(&base)
+	read := seen
 	var undecided []Issue
 	for _, at := range sightings {
 		own := s.observation(at).Seen
-		decided, open := own.Under(forced.Or(s.surveys[at.file].Convention(at.column, seen, s.marks[at.file])))
-		clash := own & column.Conventions &^ own.Sole()
-		// 1.234 was stored as a fraction for want of any sign to the contrary, and now there is one.
-		belied := base.Seen.Has(column.LonePoint) && !base.Seen.Has(column.Marks) && own.Has(column.CommaMark)
-		switch refused := Refused(&base, decided); {
+		convention := s.surveys[at.file].Convention(at.column, spelling, seen, s.marks[at.file])
+		decided, open := own.Under(convention)
+		mixed := clash(own, spelling)
+		refused := Refused(&base, decided)
+		switch {
 		case refused != 0:
 			s.Faults = append(s.Faults, issue(at, refused, "%s", Misfit(&base)))
-		case typed && belied && forced.Has(column.Marks):
-			s.Warnings = append(s.Warnings, issue(at, column.CommaMark, "has a decimal comma, but on days whose source is gone, values such as 1.234 "+
-				"were stored as fractions. If they were thousands, deliver those days again"))
-		case typed && (clash != 0 || belied):
-			s.Faults = append(s.Faults, issue(at, (clash|column.CommaMark)&^(column.PointMark|column.DayFirst),
-				"is not spelled as the column's other values are. %s", formatAdvice(base.Name, own)))
-		case clash != 0:
+		case mixed != 0 && typed:
+			rarer := mixed &^ (column.PointMark | column.DayFirst)
+			s.Faults = append(s.Faults, issue(at, rarer, "is not spelled as the column's other values are. %s", formatAdvice(base.Name, own)))
+		case mixed != 0:
 			decided |= column.Text
 		case open != 0:
-			undecided = append(undecided, issue(at, open, "can be read in two ways. %s", formatAdvice(base.Name, open)))
+			undecided = append(undecided, undecidedIssue(at, base.Name, open))
 		}
 		read |= decided &^ column.Unexamined
+		// What format has decided stays evidence, should the setting be removed.
+		read |= convention & spelling.Preferred & own.Needs()
 	}
 	c := s.decide(base, seen, read, len(undecided) > 0)
+	c.SelfEvident = s.selfEvident(&base, sightings)
 	switch {
 	case typed && c.Type.Kind != column.String:
 		s.Faults = append(s.Faults, undecided...)
@@ -153,14 +158,6 @@ func Misfit(c *column.Column) string {
 	}
 	return fmt.Sprintf(`does not fit the column, which is %s as %s. Either correct the file (or, if the value means "none", `+
 		`list it in nulls under [table.csv]), or make the column text with [[table.column]] name = %q, type = "string"`, how, c.Type, c.Name)
-}
-
-func formatAdvice(name string, traits column.Traits) string {
-	choices := `"DD/MM/YYYY" or "MM/DD/YYYY"`
-	if traits.Has(column.Numeric) {
-		choices = `"1,234.5" or "1.234,5"`
-	}
-	return fmt.Sprintf("Say which is meant with [[table.column]] name = %q, format = %s", name, choices)
 }
 
 // strangerText reads on from the file's name.

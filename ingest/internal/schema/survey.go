@@ -44,47 +44,6 @@ func (h *Handling) Add(other Handling) {
 	*h = Handling{h.Kinds | other.Kinds, h.Parsed | other.Parsed, h.Assumed | other.Assumed, h.Lossy || other.Lossy, h.Early || other.Early}
 }
 
-// Marks returns the decimal marks that the file's numbers prove.
-func (s *Survey) Marks() (marks column.Traits) {
-	for i := range s.Columns {
-		if seen := s.Columns[i].Seen; seen.Has(column.Marks) && !seen.Textual() {
-			marks |= seen & column.Marks
-		}
-	}
-	return marks
-}
-
-// Convention decides how to read the ambiguous values of column i. table is that column's evidence from all files,
-// and marks is the survey's. The file's own values count first, so that spellings may differ between files.
-//
-// The file's other columns can only cast doubt: 1.234 has a decimal point unless something hints at commas.
-func (s *Survey) Convention(i int, table, marks column.Traits) column.Traits {
-	own, inherited := s.Columns[i].Seen, table.Sole()
-	switch {
-	case table&column.Marks == column.Marks:
-		inherited |= marks.Sole()
-	case marks.Has(column.CommaMark):
-		inherited &^= column.PointMark
-	case marks.Has(column.PointMark):
-		inherited &^= column.CommaMark
-	}
-	doubt := own.Has(column.LoneComma) || (table | marks).Has(column.CommaMark) || s.Semicolons && !marks.Has(column.PointMark)
-	if !doubt {
-		inherited |= column.PointMark
-	}
-	return own.Sole().Or(inherited)
-}
-
-// tableConvention is Convention for a table's evidence taken as one file.
-func tableConvention(seen column.Traits) column.Traits {
-	return (&Survey{Columns: []Observation{{Seen: seen}}}).Convention(0, seen, 0)
-}
-
-// StoredReading returns how to convert values that were stored before c had its present type.
-func (r *Rules) StoredReading(c *column.Column) column.Reading {
-	return column.Reading{Type: c.Type, Convention: tableConvention(c.Seen), Spelling: r.Spelling(c)}
-}
-
 // Fits reports whether the rows that were stored with this survey can be converted to the settled columns,
 // giving exactly what reading the file again would. With exact set, no column may need converting.
 func (r *Rules) Fits(s *Survey, settled *View, exact bool) bool {
@@ -102,7 +61,7 @@ func (r *Rules) Fits(s *Survey, settled *View, exact bool) bool {
 			if o.Parsed&^(column.Integer|column.Big) != 0 {
 				return false
 			}
-		case o.Kinds&^widensTo(c.Type) != 0 || o.Assumed&^r.Spelling(c).Forced.Or(s.Convention(i, c.Seen, marks)) != 0:
+		case o.Kinds&^widensTo(c.Type) != 0 || o.Assumed&^s.Convention(i, r.Spelling(c), c.Seen, marks) != 0:
 			return false
 		}
 	}
@@ -117,4 +76,14 @@ func widensTo(t column.Type) (kinds uint16) {
 		}
 	}
 	return kinds | 1<<t.Kind
+}
+
+// Present returns the names of the columns that the file really has.
+func (s *Survey) Present() (names []string) {
+	for i, name := range s.Names {
+		if !s.Columns[i].Absent {
+			names = append(names, name)
+		}
+	}
+	return names
 }

@@ -96,7 +96,7 @@ type input struct {
 func compile(text string, names []string, columns []*column.Column, options ...expr.Option) (*expression, error) {
 	e, refs := &expression{env: map[string]any{}}, referencesOf(text)
 	// Without now(), a row's result does not depend on when it was loaded.
-	options = slices.Concat([]expr.Option{expr.Patch(spelledOut{}), expr.DisableBuiltin("now"), expr.Timezone("UTC")}, checkedArithmetic, options)
+	options = slices.Concat([]expr.Option{expr.Patch(spelledOut{}), expr.DisableBuiltin("now"), expr.Timezone("UTC")}, checkedArithmetic(), options)
 	var undecided []input
 	for _, name := range refs.names {
 		in := input{name, slices.Index(names, name), refs.tolerant[name]}

@@ -65,12 +65,12 @@ func readLookup(ctx context.Context, spec config.Lookup, stored []column.Field, 
 			return nil, err
 		}
 		l.keys, wanted[at] = append(l.keys, &cells[at]), ""
-		l.conventions = append(l.conventions, survey.Convention(at, survey.Columns[at].Seen, survey.Marks()))
+		l.conventions = append(l.conventions, survey.Convention(at, rules.Spelling(new(rules.Fresh(name))), survey.Columns[at].Seen, survey.Marks()))
 	}
 	if len(spec.Columns) > 0 {
 		wanted = spec.Columns
 	}
-	columns := schema.NewView(rules.Settle(nil, nil, []*schema.Survey{survey}).Columns)
+	columns := schema.NewView(rules.Settle(nil, []*schema.Survey{survey}).Columns)
 	for _, name := range wanted {
 		if at, err := find(name); err == nil && !survey.Columns[at].Absent {
 			if err := l.addColumn(columns, survey, at, &cells[at]); err != nil {
@@ -128,7 +128,9 @@ func (l *lookup) addColumn(columns *schema.View, survey *schema.Survey, at int, 
 		return fmt.Errorf("column %q cannot be read", survey.Names[at])
 	}
 	c := l.widen(columns.Columns[place])
-	values, err := column.Reading{Type: c.Type, Convention: survey.Convention(at, c.Seen, survey.Marks()), Spelling: l.rules.Spelling(&c)}.Convert(text)
+	spelling := l.rules.Spelling(&c)
+	reading := column.Reading{Type: c.Type, Convention: survey.Convention(at, spelling, c.Seen, survey.Marks()), Spelling: spelling}
+	values, err := reading.Convert(text)
 	if err != nil {
 		return fmt.Errorf("column %q: %w", c.Name, err)
 	}
@@ -199,7 +201,7 @@ func (l *lookup) index(source []*column.Column) (map[string]int32, error) {
 	for i, c := range source {
 		if c.Type.Kind != column.String {
 			// As a declared type would, it takes 007 and 7.0 for 7. A key that it cannot hold matches nothing.
-			reading := column.Reading{Type: c.Type, Convention: l.conventions[i].Or(l.rules.Spelling(c).Forced), Spelling: column.Spelling{Declared: true}}
+			reading := column.Reading{Type: c.Type, Convention: l.conventions[i], Spelling: column.Spelling{Declared: true}}
 			walker.vectors[i] = new(column.Vector)
 			seen, _ := reading.Parse(walker.vectors[i], l.keys[i].Cells())
 			if _, open := seen.Under(reading.Convention); open != 0 {
