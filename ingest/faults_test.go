@@ -367,7 +367,7 @@ func TestDamageLosesNoRow(t *testing.T) {
 		w.put("0105", "id/1", "0106", "id/2", "0205", "id/3").refresh()
 		removeAll("s/*")(w)
 		removeAll("_dayfold/s/*.data")(w)
-		w.purge("0105").fails("the files of 2024-01-05:", "--allow-drop")
+		w.purge("0105").fails("2024-01-05: 1 row would be given up", "restore it", "--allow-drop")
 		w.run(ingest.Request{AllowDrop: true})
 		w.has("id:int64", "2", "3")
 	}

@@ -50,18 +50,12 @@ func (j *Job) History(ctx context.Context, limit int) ([]*Report, error) {
 // record adds the run to the history, unless it is a watching run with nothing new to say.
 func (r *run) record(ctx context.Context, err error) {
 	report := r.report
-	if r.Watching {
-		news := fmt.Sprint(err, report.StrictViolations(), report.Warnings)
-		for _, t := range report.Tables {
-			news += fmt.Sprint(t.Held)
-		}
-		r.mu.Lock()
-		report.Idle = (news == r.lastBad || err == nil && len(report.StrictViolations()) == 0) && !slices.ContainsFunc(report.Tables, (*TableReport).Changed)
-		r.lastBad = news
-		r.mu.Unlock()
+	if r.request.Watching {
+		report.Idle = r.job.isOldNews(report, err)
 	}
 	var mistake *config.Error
-	if report.Idle || len(report.Tables) == 0 && (err == nil || errors.As(err, &mistake)) {
+	foundNothing := len(report.Tables) == 0 && (err == nil || errors.As(err, &mistake))
+	if report.Idle || foundNothing {
 		return
 	}
 	ctx, cancel := storage.CleanupContext(ctx)
@@ -71,18 +65,33 @@ func (r *run) record(ctx context.Context, err error) {
 		defer cancel()
 	}
 	if len(report.Tables) == 0 {
-		if past, _ := r.History(ctx, 1); len(past) == 0 {
+		if past, _ := r.job.History(ctx, 1); len(past) == 0 {
 			return // a mistyped source should not create an output
 		}
 	}
-	history, failure := r.runHistory(ctx)
+	history, failure := r.job.runHistory(ctx)
 	if failure == nil {
 		record, _ := json.Marshal(report.Abridged()) // plain data
 		failure = history.Append(ctx, report.StartTime, record)
 	}
 	if failure != nil && err == nil {
-		report.Warnings = append(report.Warnings, "the run could not be added to the history: "+failure.Error())
+		report.warn("the run could not be added to the history: " + failure.Error())
 	}
+}
+
+// isOldNews reports whether a watching run changed nothing, and found nothing wrong that the one before had not.
+func (j *Job) isOldNews(report *Report, err error) bool {
+	violations := report.StrictViolations()
+	trouble := fmt.Sprint(err, violations, report.Warnings)
+	for _, t := range report.Tables {
+		trouble += fmt.Sprint(t.Held)
+	}
+	j.mu.Lock()
+	isRepeated := trouble == j.lastTrouble
+	j.lastTrouble = trouble
+	j.mu.Unlock()
+	isHealthy := err == nil && len(violations) == 0
+	return (isRepeated || isHealthy) && !slices.ContainsFunc(report.Tables, (*TableReport).Changed)
 }
 
 // Abridged returns a copy of bounded size, as the history has it.
@@ -95,13 +104,20 @@ func (r *Report) Abridged() *Report {
 		return new(fmt.Sprintf("%.*s...", mostText, *text))
 	}
 	short := *r
-	short.Error, short.Ignored, short.Tables = cut(r.Error), []Ignored{}, []*TableReport{}
+	short.Error = cut(r.Error)
+	short.Ignored = []Ignored{}
+	short.Tables = []*TableReport{}
+	isUnchanged := func(p PartitionReport) bool { return p.Action == partition.Unchanged }
 	for _, full := range r.Tables {
 		t := *full
-		t.Partitions = slices.DeleteFunc(slices.Clone(t.Partitions), func(p PartitionReport) bool { return p.Action == partition.Unchanged })
-		t.Error, t.Partitions, t.Warnings = cut(t.Error), head(t.Partitions, 4*mostEntries), head(t.Warnings, mostEntries)
-		t.Held, t.Pending, t.Rejected = head(t.Held, mostEntries), head(t.Pending, mostEntries), head(t.Rejected, mostEntries)
-		t.Gone, t.Superseded = head(t.Gone, 0), head(t.Superseded, 0)
+		t.Error = cut(t.Error)
+		t.Partitions = head(slices.DeleteFunc(slices.Clone(t.Partitions), isUnchanged), 4*mostEntries)
+		t.Warnings = head(t.Warnings, mostEntries)
+		t.Held = head(t.Held, mostEntries)
+		t.Pending = head(t.Pending, mostEntries)
+		t.Rejected = head(t.Rejected, mostEntries)
+		t.Gone = head(t.Gone, 0)
+		t.Superseded = head(t.Superseded, 0)
 		short.Tables = append(short.Tables, &t)
 	}
 	return &short

@@ -3,51 +3,57 @@ package ingest
 import (
 	"context"
 	"errors"
-	"slices"
+	"sync"
 
-	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/ingest/internal/draft"
+	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/internal/storage"
-	"github.com/dayfold/dayfold/partition"
 )
 
-// knownFaults spares a watching job from reading faulty files again while nothing that bears on them changes.
-type knownFaults struct {
-	columns  []column.Column
-	findings map[string]partition.Finding
+// faultMemory spares a watching job from reading faulty files again while nothing that bears on them changes.
+type faultMemory struct {
+	mu     sync.Mutex
+	tables map[string]knownFaults
 }
 
-// recallFaults starts from what the last watching run found. A file that was busy is tried with a mere open,
+type knownFaults struct {
+	context    string
+	unreadable []draft.Unreadable
+}
+
+func (m *faultMemory) remember(basis *draft.Basis, outcome *draft.Outcome) {
+	if basis.Shape == nil {
+		return // the outcome was reconstructed
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.tables == nil {
+		m.tables = map[string]knownFaults{}
+	}
+	m.tables[basis.Table.Name] = knownFaults{context: basis.FaultContext(outcome.Columns), unreadable: outcome.Unreadable}
+}
+
+// recall starts a ledger from what the last run found. A file that was busy is tried with a mere open,
 // since a build would rewrite its whole partition only to find the same.
-func (t *table) recallFaults(ctx context.Context) {
-	t.mu.Lock()
-	known := t.faults[t.Name]
-	t.mu.Unlock()
-	if !t.Watching || !slices.Equal(known.columns, t.stored.Columns) {
+func (m *faultMemory) recall(ctx context.Context, basis *draft.Basis, from source.Source, ledger *draft.Ledger) {
+	m.mu.Lock()
+	known := m.tables[basis.Table.Name]
+	m.mu.Unlock()
+	if len(known.unreadable) == 0 || known.context != basis.FaultContext(basis.Stored.Columns) {
 		return
 	}
-	for name, f := range known.findings {
-		if f.Wait != "" {
-			r, err := t.listing.store.Open(ctx, storage.Object{Key: name, Version: f.Fingerprint}, 0, 0)
-			if err == nil {
-				r.Close()
-			}
-			if !errors.Is(err, storage.ErrBusy) {
-				continue
-			}
+	for _, file := range known.unreadable {
+		isBusy := file.Finding.Wait != "" && isStillBusy(ctx, from, &file)
+		if isBusy || file.Finding.Fault != "" && !file.Finding.Passing {
+			ledger.Recall(&file)
 		}
-		t.draft.Findings[name] = f
 	}
 }
 
-func (t *table) rememberFaults(columns []column.Column) {
-	known := knownFaults{columns, map[string]partition.Finding{}}
-	for name, f := range t.draft.Findings {
-		// An archived object can be restored while its fingerprint stays the same.
-		if f.Fault != "" && f.Fault != storage.ErrArchived.Error() || f.Wait != "" {
-			known.findings[name] = f
-		}
+func isStillBusy(ctx context.Context, from source.Source, file *draft.Unreadable) bool {
+	text, err := from.Open(ctx, &file.Delivery)
+	if err == nil {
+		text.Close()
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.faults[t.Name] = known
+	return errors.Is(err, storage.ErrBusy)
 }

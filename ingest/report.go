@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dayfold/dayfold/ingest/internal/draft"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -43,18 +44,28 @@ type Report struct {
 // NewReport returns the report of a run that has just started.
 func NewReport(id, command string, start time.Time) *Report {
 	return &Report{
-		RequestID: id, Command: command, Status: Unknown, StartTime: start.UTC(), Attempts: 1,
-		Tables: []*TableReport{}, Ignored: []Ignored{}, Warnings: []string{},
+		RequestID: id,
+		Command:   command,
+		Status:    Unknown,
+		StartTime: start.UTC(),
+		Attempts:  1,
+		Tables:    []*TableReport{},
+		Ignored:   []Ignored{},
+		Warnings:  []string{},
 	}
 }
 
 // End gives the report its end time and a status, which is Failed if err is not nil.
 func (r *Report) End(end time.Time, err error) {
-	r.EndTime, r.Status = new(end.UTC()), Completed
+	r.EndTime = new(end.UTC())
+	r.Status = Completed
 	if err != nil {
-		r.Status, r.Error = Failed, new(err.Error())
+		r.Status = Failed
+		r.Error = new(err.Error())
 	}
 }
+
+func (r *Report) warn(warnings ...string) { r.Warnings = append(r.Warnings, warnings...) }
 
 func (r *Report) dueBy(due time.Time) {
 	if !due.IsZero() && (r.Due.IsZero() || due.Before(r.Due)) {
@@ -90,6 +101,8 @@ type TableReport struct {
 	Warnings   []string           `json:"warnings"`
 	// Stale is set if the newest day is older than stale_after.
 	Stale bool `json:"stale,omitempty"`
+	// Unpublished is set if the changes were committed, but readers do not see them until the next run.
+	Unpublished bool `json:"unpublished,omitempty"`
 
 	// Calendar is filled in by [Job.Status], and Differences by [Job.Verify].
 	*Calendar
@@ -97,18 +110,20 @@ type TableReport struct {
 }
 
 func newTableReport(name string) *TableReport {
-	none := []partition.Notice{}
 	return &TableReport{
-		Name: name, Status: Completed, Partitions: []PartitionReport{},
-		Held: none, Pending: none, Rejected: none, Gone: none, Superseded: none, Warnings: []string{},
+		Name:       name,
+		Status:     Completed,
+		Partitions: []PartitionReport{},
+		Held:       []partition.Notice{},
+		Pending:    []partition.Notice{},
+		Rejected:   []partition.Notice{},
+		Gone:       []partition.Notice{},
+		Superseded: []partition.Notice{},
+		Warnings:   []string{},
 	}
 }
 
-func (t *TableReport) warnf(format string, args ...any) {
-	if warning := fmt.Sprintf(format, args...); !slices.Contains(t.Warnings, warning) {
-		t.Warnings = append(t.Warnings, warning)
-	}
-}
+func (t *TableReport) warn(warnings ...string) { t.Warnings = append(t.Warnings, warnings...) }
 
 // Changed reports whether any partition's files changed.
 func (t *TableReport) Changed() bool {
@@ -127,29 +142,25 @@ type PartitionReport struct {
 	Rows int64 `json:"rows"`
 }
 
-func describePartition(p partition.Partition, layout partition.Layout) PartitionReport {
-	report := PartitionReport{Name: p.String(), RangeStart: p.Start, RangeEnd: p.End(), Window: "archive", Action: partition.Unchanged}
-	if layout.InWindow(p) {
-		report.Window = "refresh"
-	}
-	return report
-}
-
 // StrictViolations lists what --strict objects to: anything held, stale or unmatched.
-func (r *Report) StrictViolations() (ends []string) {
+func (r *Report) StrictViolations() (violations []string) {
 	for _, t := range r.Tables {
 		if len(t.Held) > 0 {
-			ends = append(ends, fmt.Sprintf("%s has %d held", t.Name, len(t.Held)))
+			violations = append(violations, fmt.Sprintf("%s has %d held", t.Name, len(t.Held)))
 		}
 		if t.Stale {
-			ends = append(ends, t.Name+" is stale")
+			violations = append(violations, t.Name+" is stale")
 		}
 	}
 	if i := slices.IndexFunc(r.Ignored, func(i Ignored) bool { return i.Unmatched }); i >= 0 {
-		ends = append(ends, r.Ignored[i].File+" matches no table")
+		violations = append(violations, r.Ignored[i].File+" matches no table")
 	}
-	return ends
+	return violations
 }
+
+// LossError refuses a change that would remove or alter rows of which the table is the only copy.
+// Nothing has been changed, and [Request.AllowDrop] lets it through.
+type LossError = draft.LossError
 
 // FaultyError lists the files that a table could not load.
 type FaultyError struct {

@@ -1,121 +1,152 @@
 package ingest
 
 import (
-	"bytes"
+	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
 	"slices"
-	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/google/uuid"
 
-	"github.com/dayfold/dayfold/ingest/config"
-	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/draft"
+	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/output"
 )
 
-// run is one request in progress.
+// run is one request in progress. It holds only what its tables share.
 type run struct {
-	*Job
-	Request
-	report   *Report
-	listings map[string]*listing // by source
+	job     *Job
+	request Request
+	mode    catalog.Mode
 	// taskBytes is the size of a build task, or 0 for the planner's default.
 	taskBytes int64
+
+	report  *Report
+	folders map[string]*source.Folder // by location
 }
 
+func (j *Job) newRun(req Request, command string, mode catalog.Mode) *run {
+	req.ID = cmp.Or(req.ID, uuid.NewString())
+	if req.Start.IsZero() {
+		req.Start = j.Now()
+	}
+	return &run{
+		job:     j,
+		request: req,
+		mode:    mode,
+		report:  NewReport(req.ID, command, req.Start),
+		folders: map[string]*source.Folder{},
+	}
+}
+
+// Run carries out a request. Tables succeed or fail independently. The report is never nil.
+//
+// A mistake in the configuration or the request is a [*config.Error], faulty files are a [*FaultyError],
+// and a change that would lose rows of which the table is the only copy is a [*LossError].
+func (j *Job) Run(ctx context.Context, req Request) (*Report, error) {
+	if req.DryRun {
+		r := j.newRun(req, req.Command(), catalog.Plan)
+		return r.end(ctx, r.eachTable(ctx, r.plan))
+	}
+	r := j.newRun(req, req.Command(), catalog.Write)
+	return r.conclude(ctx, r.eachTable(ctx, r.write))
+}
+
+// intent returns what the request asks of a table.
+func (r *run) intent(table string) catalog.Intent {
+	req := &r.request
+	return catalog.Intent{
+		Mode:       r.mode,
+		AsOf:       req.AsOf,
+		Rebuild:    cmp.Or(req.RebuildIn[table], req.Rebuild),
+		Range:      req.Range,
+		AllowDrop:  req.AllowDrop,
+		KeepWindow: req.KeepWindow,
+		Watching:   req.Watching,
+		TaskBytes:  r.taskBytes,
+	}
+}
+
+// folder returns the source at a location. The tables of a run share its listing.
+func (r *run) folder(ctx context.Context, location string) (*source.Folder, error) {
+	if r.folders[location] == nil {
+		store, err := r.job.store(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		r.folders[location] = source.NewFolder(store, r.job.Now)
+	}
+	return r.folders[location], nil
+}
+
+// tableWork does a command's work on one table, and fills in its report.
+type tableWork func(context.Context, catalog.Entry, *TableReport) error
+
 // eachTable finds the request's tables and works on each, whatever becomes of the others.
-func (r *run) eachTable(ctx context.Context, work func(context.Context, *table) error) error {
-	tables, err := r.findTables(ctx)
+func (r *run) eachTable(ctx context.Context, work tableWork) error {
+	entries, err := r.findTables(ctx)
 	if err != nil {
 		return err
 	}
 	var errs []error
-	for _, t := range tables {
-		if t.bystander {
+	for _, entry := range entries {
+		if entry.Skipped {
 			continue
 		}
-		r.report.Tables = append(r.report.Tables, t.report)
-		if !t.IsEnabled() {
-			t.report.Status = Disabled
+		report := newTableReport(entry.Table.Name)
+		r.report.Tables = append(r.report.Tables, report)
+		if !entry.Table.IsEnabled() {
+			report.Status = Disabled
 			continue
 		}
-		if err = t.failure; err == nil {
-			err = work(ctx, t)
+		err := entry.Err
+		if err == nil {
+			err = work(ctx, entry, report)
 		}
 		if err != nil {
-			t.report.Status, t.report.Error = Failed, new(err.Error())
-			errs = append(errs, fmt.Errorf("table %s: %w", t.Name, err))
+			report.Status = Failed
+			report.Error = new(err.Error())
+			errs = append(errs, fmt.Errorf("table %s: %w", report.Name, err))
 		}
 	}
-	r.reportIgnored(ctx, tables)
+	r.reportIgnored(ctx, entries)
 	return errors.Join(errs...)
 }
 
-// ErrTimeout is the cause of an attempt that ran out of time.
-var ErrTimeout = errors.New("timed out")
-
-// refreshWithRetries starts again after a fault that can pass. The table keeps its draft, so finished work is not redone.
-func (r *run) refreshWithRetries(ctx context.Context, t *table) error {
-	defer t.discardDraft(ctx)
-	return r.retry(ctx, &t.Controls, func(ctx context.Context) error {
-		const maxConflicts = 20
-		for conflicts := 0; ; conflicts++ {
-			err := t.refresh(ctx)
-			if err != nil {
-				t.stored = nil
-			}
-			if !errors.Is(err, output.ErrConflict) || conflicts == maxConflicts {
-				return err
-			}
-		}
-	})
-}
-
-// retry makes attempts within the limits of controls.
-func (r *run) retry(ctx context.Context, controls *config.Controls, attempt func(context.Context) error) error {
+// plan is a refresh with an executor that cannot write, and no commit.
+func (r *run) plan(ctx context.Context, entry catalog.Entry, report *TableReport) error {
+	var res result
+	ledger := &draft.Ledger{}
 	attempts := 0
-	_, err := backoff.Retry(ctx, func() (_ struct{}, err error) {
+	err := r.retry(ctx, &entry.Table.Controls, func(ctx context.Context) error {
 		attempts++
-		r.report.Attempts = max(r.report.Attempts, attempts)
-		limited := ctx
-		if controls.Timeout > 0 {
-			var cancel context.CancelFunc
-			limited, cancel = context.WithTimeoutCause(ctx, time.Duration(controls.Timeout), fmt.Errorf("%w after %s", ErrTimeout, controls.Timeout))
-			defer cancel()
+		stored, err := r.job.load(ctx, entry.Table.Name)
+		if err != nil {
+			return err
 		}
-		if err = attempt(limited); err != nil && limited.Err() != nil {
-			err = context.Cause(limited)
+		basis, exec, err := r.prepare(ctx, entry, stored, attempts > 1)
+		if err != nil {
+			return err
 		}
-		if err != nil && !IsRetryable(err) {
-			err = backoff.Permanent(err)
-		}
-		return struct{}{}, err
-	},
-		backoff.WithBackOff(backoff.NewConstantBackOff(controls.RetryPause())), backoff.WithMaxTries(uint(controls.Retries)+1),
-		backoff.WithMaxElapsedTime(0), backoff.WithNotify(func(err error, pause time.Duration) {
-			r.waiting(fmt.Sprintf("attempt %d failed (%v); trying again in %s", attempts, err, pause))
-		}))
-	return err
-}
-
-// IsRetryable reports whether a run that failed with err could succeed if it were simply tried again.
-func IsRetryable(err error) bool {
-	var mistake *config.Error
-	return !errors.As(err, &mistake) && (errors.Is(err, ErrTimeout) || errors.Is(err, output.ErrConflict) || storage.IsRetryable(err))
+		ledger.Rebase(basis)
+		outcome, err := decide(ctx, basis, ledger, exec)
+		res = result{opening: output.Opening{Stored: stored}, basis: basis, outcome: outcome}
+		return err
+	})
+	return r.summarize(report, res, ledger, err)
 }
 
 // end gives the report its status.
 func (r *run) end(ctx context.Context, err error) (*Report, error) {
-	r.report.End(r.Now(), err)
-	switch tables := r.report.Tables; {
+	r.report.End(r.job.Now(), err)
+	tables := r.report.Tables
+	anyRan := slices.ContainsFunc(tables, func(t *TableReport) bool { return t.Status != Disabled })
+	switch {
 	case errors.Is(err, context.Canceled) || err != nil && errors.Is(ctx.Err(), context.Canceled):
 		r.report.Status = Cancelled
-	case err == nil && len(tables) > 0 && !slices.ContainsFunc(tables, func(t *TableReport) bool { return t.Status != Disabled }):
+	case err == nil && len(tables) > 0 && !anyRan:
 		r.report.Status = Disabled
 	}
 	return r.report, err
@@ -123,33 +154,10 @@ func (r *run) end(ctx context.Context, err error) (*Report, error) {
 
 // conclude ends a run that may have written: it calls the on_success commands, and adds the run to the history.
 func (r *run) conclude(ctx context.Context, err error) (*Report, error) {
-	_, _ = r.end(ctx, err)
-	if r.DryRun {
-		return r.report, err
+	report, err := r.end(ctx, err)
+	if failure := r.job.OnSuccess(ctx, report); failure != nil {
+		report, err = r.end(ctx, errors.Join(err, failure))
 	}
-	err = errors.Join(err, r.OnSuccess(ctx, r.report))
-	_, _ = r.end(ctx, err)
 	r.record(ctx, err)
-	return r.report, err
-}
-
-// OnSuccess calls the on_success command of each table that a report shows changed, once for each distinct command.
-// [Job.Run] does this itself.
-func (j *Job) OnSuccess(ctx context.Context, report *Report) (err error) {
-	var called [][]string
-	for _, t := range j.config.Tables {
-		changed := slices.ContainsFunc(report.Tables, func(r *TableReport) bool { return r.Name == t.Name && r.Changed() })
-		if !changed || len(t.OnSuccess) == 0 || slices.ContainsFunc(called, func(c []string) bool { return slices.Equal(c, t.OnSuccess) }) {
-			continue
-		}
-		called = append(called, t.OnSuccess)
-		text, _ := json.Marshal(report) // plain data
-		hook := exec.CommandContext(ctx, t.OnSuccess[0], t.OnSuccess[1:]...)
-		hook.Stdin, hook.Stdout, hook.Stderr = bytes.NewReader(append(text, '\n')), os.Stderr, os.Stderr // stdout is for results
-		if failure := hook.Run(); failure != nil {
-			// Only the program is named: its arguments may hold a secret.
-			err = errors.Join(err, fmt.Errorf("table %s was committed, but on_success (%s) failed: %w", t.Name, t.OnSuccess[0], failure))
-		}
-	}
-	return err
+	return report, err
 }

@@ -82,11 +82,12 @@ func TestShaping(t *testing.T) {
 		"a new definition reaches the archive, with or without sources": func(w *world) {
 			w.with(`refresh = "1 day"`).put("0105", orders, "0106", "id,store,qty,price/5,10,1,1").refresh()
 			w.purge("0105").stores("store,region/10,north").with(`refresh = "1 day"`, storeLookup, net, `where = "qty > 0"`, `select = ["id", "net", "region"]`)
-			w.gives("id:int64 net:double region:string", "1|3|north", "3||", "4|6|", "5|1|north")
+			w.fails("2024-01-05", `"store", "qty", "price"`)
+			w.allowDrop().has("id:int64 net:double region:string", "1|3|north", "3||", "4|6|", "5|1|north")
 			w.equal(changes(w.refresh()), "")
 			w.with(storeLookup, net, `where = "qty > 0 and net > 2"`, `select = ["net"]`).fails("2024-01-05", `"qty" was not stored`)
 			w.with(storeLookup, net, `select = ["net"]`).fails("2024-01-05", "left out")
-			w.with(storeLookup, net, `where = "qty > 0"`, `select = ["net"]`).gives("net:double", "3", "", "6", "1")
+			w.with(storeLookup, net, `where = "qty > 0"`, `select = ["net"]`).allowDrop().has("net:double", "3", "", "6", "1")
 		},
 		"a changed lookup follows the policy": func(w *world) {
 			w.stores("store,region/10,north").with(`refresh = "10 days"`, storeLookup)

@@ -7,6 +7,9 @@ import (
 	"time"
 
 	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/source"
+	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -55,36 +58,54 @@ type DayStatus struct {
 // Status describes the tables as they are stored. It does not look at the source, so held and rejected files
 // are as the last run found them. Of the request it uses only Tables and AsOf.
 func (j *Job) Status(ctx context.Context, req Request) (*Report, error) {
-	r := j.newRun(Request{ID: req.ID, Tables: req.Tables, AsOf: req.AsOf, DryRun: true, Overrides: evenIfDisabled})
-	r.report.Command = statusCommand
-	return r.end(ctx, r.eachTable(ctx, func(ctx context.Context, t *table) error {
-		if err := t.load(ctx); err != nil {
-			return err
-		}
-		t.reportStored()
-		t.reportStaleness(t.stored.Manifest)
-		t.report.Held, t.report.Rejected = append(t.report.Held, t.stored.Held...), append(t.report.Rejected, t.stored.Rejected...)
-		if err := t.recallRejected(ctx); err != nil {
-			return err
-		}
-		t.report.Calendar = t.calendar()
-		return t.mend(ctx)
-	}))
+	req = Request{ID: req.ID, Tables: req.Tables, AsOf: req.AsOf, Overrides: evenIfDisabled}
+	r := j.newRun(req, statusCommand, catalog.Plan)
+	return r.end(ctx, r.eachTable(ctx, r.status))
 }
 
-// recallRejected takes the rejected files from the table's last run if that failed, and so committed nothing about them.
-func (t *table) recallRejected(ctx context.Context) error {
-	const searched = 10
-	runs, err := t.History(ctx, searched)
-	for _, past := range runs {
-		if i := slices.IndexFunc(past.Tables, func(r *TableReport) bool { return r.Name == t.Name }); i >= 0 {
-			if last := past.Tables[i]; len(last.Rejected) > 0 && past.StartTime.After(t.stored.Time) {
-				t.report.Rejected = last.Rejected
-			}
-			break
-		}
+func (r *run) status(ctx context.Context, entry catalog.Entry, report *TableReport) error {
+	stored, table, err := r.resolveStored(ctx, entry)
+	if err != nil {
+		return err
 	}
-	return err
+	report.describeStored(stored.Manifest, table.Today)
+	report.checkFreshness(&table, stored.Manifest)
+	report.describeState(stored)
+	rejected, err := r.job.lastRejected(ctx, table.Name, stored.Manifest)
+	if err != nil {
+		return err
+	}
+	report.Held = append(report.Held, stored.Held...)
+	report.Rejected = append(report.Rejected, rejected...)
+	report.Calendar = newCalendar(stored.Manifest, report.Held, report.Rejected)
+	return nil
+}
+
+// resolveStored loads a table and its settings, for a command that does not build.
+func (r *run) resolveStored(ctx context.Context, entry catalog.Entry) (*output.Snapshot, catalog.Table, error) {
+	stored, err := r.job.load(ctx, entry.Table.Name)
+	if err != nil {
+		return nil, catalog.Table{}, err
+	}
+	table, err := catalog.Resolve(entry, r.intent(entry.Table.Name), r.job.Today(), catalog.Stored{Manifest: stored.Manifest})
+	return stored, table, err
+}
+
+// lastRejected returns the files that the table's last run rejected. If that run failed, it committed nothing about them.
+func (j *Job) lastRejected(ctx context.Context, table string, stored *output.Manifest) ([]partition.Notice, error) {
+	const searched = 10
+	runs, err := j.History(ctx, searched)
+	for _, past := range runs {
+		i := slices.IndexFunc(past.Tables, func(r *TableReport) bool { return r.Name == table })
+		if i < 0 {
+			continue
+		}
+		if rejected := past.Tables[i].Rejected; len(rejected) > 0 && past.StartTime.After(stored.Time) {
+			return rejected, err
+		}
+		break
+	}
+	return stored.Rejected, err
 }
 
 // Version is one file of a day, in the source or in the table.
@@ -99,50 +120,69 @@ type Version struct {
 // DayVersions lists the files of one day of a table, the loaded ones first. It opens none of them.
 func (j *Job) DayVersions(ctx context.Context, name string, day partition.Day) ([]Version, error) {
 	versions := []Version{}
-	r := j.newRun(Request{Tables: []string{name}, DryRun: true, Overrides: evenIfDisabled})
-	err := r.eachTable(ctx, func(ctx context.Context, t *table) error {
-		if err := t.load(ctx); err != nil {
+	r := j.newRun(Request{Tables: []string{name}, Overrides: evenIfDisabled}, "plan", catalog.Plan)
+	err := r.eachTable(ctx, func(ctx context.Context, entry catalog.Entry, _ *TableReport) error {
+		stored, table, err := r.resolveStored(ctx, entry)
+		if err != nil {
 			return err
 		}
-		err := t.scanSettled(ctx)
-		for u := range t.state.Units {
-			if u.Day == day {
-				versions = append(versions, Version{u.Name, t.listing.find(u.Name) >= 0, true, u.Rows})
-			}
+		folder, err := r.folder(ctx, table.Source)
+		if err != nil {
+			return err
 		}
-		for _, d := range t.offered {
-			if d.Day == day && !slices.ContainsFunc(versions, func(v Version) bool { return v.File == d.Name }) {
-				versions = append(versions, Version{File: d.Name, InSource: true})
-			}
+		offer, err := folder.List(ctx, table.Query(stored.Manifest))
+		if err != nil {
+			return err
 		}
-		return err
+		versions = dayVersions(day, stored.Manifest, offer)
+		return nil
 	})
 	return versions, err
 }
 
+func dayVersions(day partition.Day, stored *output.Manifest, offer *source.Offer) []Version {
+	versions := []Version{}
+	places := map[string]int{}
+	for u := range stored.Units {
+		if u.Day == day {
+			places[u.Name] = len(versions)
+			versions = append(versions, Version{File: u.Name, Loaded: true, Rows: u.Rows})
+		}
+	}
+	for _, d := range offer.Deliveries {
+		if at, isLoaded := places[d.Name]; isLoaded {
+			versions[at].InSource = true
+		} else if d.Day == day {
+			versions = append(versions, Version{File: d.Name, InSource: true})
+		}
+	}
+	return versions
+}
+
 var evenIfDisabled = config.Overrides{"enabled": true}
 
-func (t *table) calendar() *Calendar {
-	m := t.stored
+func newCalendar(m *output.Manifest, held, rejected []partition.Notice) *Calendar {
 	c := &Calendar{AsOf: m.AsOf, Columns: []Column{}, Days: []DayStatus{}, Missing: []partition.Day{}}
-	if def := t.storedDefinition(); m.AsOf != nil && def.Refresh.Count > 0 {
+	if def := catalog.StoredDefinition(m); m.AsOf != nil && def.Refresh.Count > 0 {
 		c.Window = new(def.Policy().At(*m.AsOf).Window)
 	}
 	if !m.Time.IsZero() {
 		c.Committed = &m.Time
 	}
 	for _, f := range m.Fields {
-		c.Columns = append(c.Columns, Column{f.Name, f.Type.String()})
+		c.Columns = append(c.Columns, Column{Name: f.Name, Type: f.Type.String()})
 	}
 	for u := range m.Units {
 		if len(c.Days) == 0 || c.Days[len(c.Days)-1].Day != u.Day {
 			c.Days = append(c.Days, DayStatus{Day: u.Day, State: Loaded})
 		}
 		day := &c.Days[len(c.Days)-1]
-		day.Rows, day.Files, day.Quarantined = day.Rows+u.Rows, append(day.Files, u.Name), day.Quarantined+u.Quarantined
+		day.Rows += u.Rows
+		day.Files = append(day.Files, u.Name)
+		day.Quarantined += u.Quarantined
 	}
-	c.mark(t.report.Held, Held)
-	c.mark(t.report.Rejected, Rejected)
+	c.mark(held, Held)
+	c.mark(rejected, Rejected)
 
 	step := partition.Periods{Count: 1, Grain: partition.Months}
 	if slices.ContainsFunc(c.Days, func(d DayStatus) bool { return partition.Months.Holding(d.Day).Start != d.Day }) {

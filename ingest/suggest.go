@@ -6,8 +6,12 @@ import (
 	"slices"
 
 	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/draft"
+	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/naming"
+	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -15,10 +19,13 @@ import (
 type Suggestion struct {
 	Table string `json:"name"`
 	// Pattern fits all the feed's names. It is empty if no one pattern does, or the date order is in doubt.
-	Pattern string        `json:"pattern"`
-	Files   int           `json:"files"`
-	First   partition.Day `json:"first"`
-	Last    partition.Day `json:"last"`
+	Pattern string `json:"pattern"`
+	// NeedsPattern is set if the table's name does not lead to its feed. Otherwise it does best without one,
+	// since a pattern fits only names like those so far.
+	NeedsPattern bool          `json:"needsPattern,omitempty"`
+	Files        int           `json:"files"`
+	First        partition.Day `json:"first"`
+	Last         partition.Day `json:"last"`
 	// Columns are as a sample of the files has them.
 	Columns []Column `json:"columns"`
 	// Doubts are what a refresh would refuse or warn about.
@@ -28,13 +35,15 @@ type Suggestion struct {
 }
 
 // Suggest describes the feeds of a job that has a Source. It reads a sample of the files, and writes nothing.
-func (j *Job) Suggest(ctx context.Context) (suggestions []Suggestion, err error) {
-	r := j.newRun(Request{DryRun: true})
-	err = r.eachTable(ctx, func(ctx context.Context, t *table) error {
-		s := Suggestion{Table: t.Name, Definition: t.Definition, Columns: []Column{}, Doubts: []string{}}
-		err := t.suggest(ctx, &s)
+func (j *Job) Suggest(ctx context.Context) ([]Suggestion, error) {
+	var suggestions []Suggestion
+	r := j.newRun(Request{}, "init", catalog.Plan)
+	err := r.eachTable(ctx, func(ctx context.Context, entry catalog.Entry, _ *TableReport) error {
+		s := Suggestion{Table: entry.Table.Name, Definition: entry.Table.Definition, Columns: []Column{}, Doubts: []string{}}
+		err := r.suggest(ctx, entry, &s)
 		if err != nil && !IsRetryable(err) && ctx.Err() == nil {
-			s.Doubts, err = append(s.Doubts, err.Error()), nil
+			s.Doubts = append(s.Doubts, err.Error())
+			err = nil
 		}
 		suggestions = append(suggestions, s)
 		return err
@@ -42,41 +51,59 @@ func (j *Job) Suggest(ctx context.Context) (suggestions []Suggestion, err error)
 	return suggestions, err
 }
 
-func (t *table) suggest(ctx context.Context, s *Suggestion) error {
-	if err := t.prepare(ctx); err != nil || len(t.offered) == 0 {
-		return err
-	}
-	slices.SortStableFunc(t.offered, func(a, b partition.Delivery) int { return int(a.Day - b.Day) })
-	s.Files, s.First, s.Last, s.Pattern = len(t.offered), t.offered[0].Day, t.offered[len(t.offered)-1].Day, t.commonPattern()
-	if _, err := t.plan(ctx); err != nil {
-		return err
-	}
-	doubts := t.draft.plan.Rejected
-
-	t.offered, t.state = sample(t.offered), partition.State{}
-	tasks, err := t.plan(ctx)
+// suggest goes through the loop twice: a plan of all the names, and a load of a sample that writes nothing.
+func (r *run) suggest(ctx context.Context, entry catalog.Entry, s *Suggestion) error {
+	stored, err := r.job.load(ctx, entry.Table.Name)
 	if err != nil {
 		return err
 	}
-	t.draft.spec.SurveyOnly = true
-	if err := t.build(ctx, tasks); err != nil {
+	basis, exec, err := r.prepare(ctx, entry, stored, false)
+	if err != nil || len(basis.Offer.Deliveries) == 0 {
 		return err
 	}
-	if _, err := t.plan(ctx); err != nil {
+	offered := slices.Clone(basis.Offer.Deliveries)
+	slices.SortStableFunc(offered, func(a, b partition.Delivery) int { return cmp.Compare(a.Day, b.Day) })
+	s.Files = len(offered)
+	s.First = offered[0].Day
+	s.Last = offered[len(offered)-1].Day
+	s.Pattern = commonPattern(&basis.Table.Definition, basis.Offer, r.folders[entry.Table.Source].Listing())
+	if feed := basis.Offer.Feed; feed != nil {
+		s.NeedsPattern = !stored.Exists() && s.Table != catalog.NameOfFeed(feed.Stem, entry.Table.Source)
+	}
+
+	ledger := &draft.Ledger{}
+	ledger.Rebase(basis)
+	planned, err := decide(ctx, basis, ledger, exec)
+	if err != nil {
 		return err
 	}
-	t.reportWarnings(ctx)
-	const mostDoubts = 3
-	for _, n := range head(slices.Compact(slices.Concat(head(doubts, 1), t.draft.plan.Rejected)), mostDoubts) {
+	sampled, err := decide(ctx, sampleOf(basis, offered), ledger, exec)
+	if err != nil {
+		return err
+	}
+	const mostRejected = 3
+	rejected := slices.Concat(head(planned.Notices.Rejected, 1), sampled.Notices.Rejected)
+	for _, n := range head(slices.Compact(rejected), mostRejected) {
 		s.Doubts = append(s.Doubts, n.File+": "+n.Reason)
 	}
-	s.Doubts = append(s.Doubts, t.report.Warnings...)
-	for _, f := range t.draft.fields {
+	s.Doubts = append(s.Doubts, sampled.Warnings...)
+	for _, f := range sampled.Fields {
 		if !column.Added(f.Name) {
-			s.Columns = append(s.Columns, Column{f.Name, f.Type.String()})
+			s.Columns = append(s.Columns, Column{Name: f.Name, Type: f.Type.String()})
 		}
 	}
 	return nil
+}
+
+// sampleOf returns the basis for loading some of the deliveries into a table that has the stored columns and no rows.
+func sampleOf(basis *draft.Basis, byDay []partition.Delivery) *draft.Basis {
+	offer := *basis.Offer
+	offer.Deliveries = sample(byDay)
+	sampling := *basis
+	sampling.Table.Intent.Mode = catalog.Sample
+	sampling.Offer = &offer
+	sampling.Stored = &output.Manifest{Columns: basis.Stored.Columns, Fields: basis.Stored.Fields}
+	return &sampling
 }
 
 // sample spreads about 256 MiB evenly over deliveries, with the first and the last.
@@ -95,26 +122,36 @@ func sample(deliveries []partition.Delivery) (chosen []partition.Delivery) {
 }
 
 // commonPattern returns a pattern that reads every name as discovery does, or "".
-func (t *table) commonPattern() string {
-	if t.feed == nil {
-		return cmp.Or(t.Pattern...)
+func commonPattern(def *config.Definition, offer *source.Offer, listing *source.Listing) string {
+	if offer.Feed == nil {
+		return cmp.Or(def.Pattern...)
 	}
-	rules, tried := naming.Rules{SameDay: naming.SameDay(t.SameDay), Versions: t.Versions}, map[string]bool{}
 	const mostTried = 10
-	for _, guess := range t.listing.feeds().guesses[t.feed.Stem] {
-		text := guess.Pattern(naming.Order(t.feed.Order))
-		if tried[text] || len(tried) == mostTried {
+	tried := map[string]bool{}
+	for _, guess := range listing.Guesses(offer.Feed.Stem) {
+		text := guess.Pattern(naming.Order(offer.Feed.Order))
+		if tried[text] {
 			continue
 		}
-		tried[text] = true
-		p, err := naming.Compile(text)
-		if err == nil && !slices.ContainsFunc(t.offered, func(d partition.Delivery) bool {
-			name, err := p.Match(d.Name)
-			read := rules.Delivery(name)
-			return err != nil || read.Day != d.Day || read.Part != d.Part || read.Set != d.Set || read.Version != d.Version
-		}) {
+		if readsAlike(text, def.NamingRules(), offer.Deliveries) {
 			return text
+		}
+		tried[text] = true
+		if len(tried) == mostTried {
+			break
 		}
 	}
 	return ""
+}
+
+func readsAlike(pattern string, rules naming.Rules, deliveries []partition.Delivery) bool {
+	p, err := naming.Compile(pattern)
+	if err != nil {
+		return false
+	}
+	return !slices.ContainsFunc(deliveries, func(d partition.Delivery) bool {
+		name, err := p.Match(d.Name)
+		read := rules.Delivery(name)
+		return err != nil || read.Day != d.Day || read.Part != d.Part || read.Set != d.Set || read.Version != d.Version
+	})
 }

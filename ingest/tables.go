@@ -3,85 +3,163 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"fmt"
+	"maps"
 	"slices"
-	"strings"
 
-	"github.com/dayfold/dayfold/ingest/config"
-	"github.com/dayfold/dayfold/naming"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/source"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/output"
 )
 
-// findTables returns the configured tables, or those that are stored or discovered, and marks the ones the request leaves out.
-func (r *run) findTables(ctx context.Context) (tables []*table, err error) {
-	if err := r.config.Validate(); err != nil {
-		return nil, err
-	}
-	for _, c := range r.config.Tables {
-		t, err := r.newTable(ctx, c)
-		if err != nil {
-			return nil, err
-		}
-		tables = append(tables, t)
-	}
-	if len(tables) == 0 {
-		if tables, err = r.discoverTables(ctx); err != nil {
-			return nil, err
-		}
-	}
-	var names []string
-	for _, t := range tables {
-		names = append(names, t.Name)
-		t.bystander = t.bystander || len(r.Tables) > 0 && !slices.ContainsFunc(r.Tables, func(name string) bool { return strings.EqualFold(name, t.Name) })
-		if err := r.Overrides.Apply(&t.Table); err != nil {
-			return nil, err
-		}
-		if err := t.Validate(); err != nil {
-			return nil, err
-		}
-	}
-	for _, name := range r.Tables {
-		if !slices.ContainsFunc(names, func(have string) bool { return strings.EqualFold(have, name) }) && !r.Watching {
-			return nil, config.Errorf("there is no table %q; the tables are %q", name, names)
-		}
-	}
-	switch {
-	case len(tables) == 0 && r.report.Command == statusCommand:
-		r.report.Warnings = append(r.report.Warnings, r.config.Output+" has no tables: refresh makes them")
-	case len(tables) == 0:
-		r.report.Warnings = append(r.report.Warnings, "there are no tables, and no CSV files with a date in their name; --pattern reads other names")
-	}
-	return tables, nil
-}
-
 // TableNames names the tables that a request would work on.
-func (j *Job) TableNames(ctx context.Context, req Request) (names []string, err error) {
-	tables, err := j.newRun(req).findTables(ctx)
-	for _, t := range tables {
-		if !t.bystander {
-			names = append(names, t.Name)
+func (j *Job) TableNames(ctx context.Context, req Request) ([]string, error) {
+	entries, err := j.newRun(req, req.Command(), catalog.Write).findTables(ctx)
+	var names []string
+	for _, entry := range entries {
+		if !entry.Skipped {
+			names = append(names, entry.Table.Name)
 		}
 	}
 	return names, err
 }
 
-func (r *run) newTable(ctx context.Context, c config.Table) (*table, error) {
-	out, err := r.outputTable(ctx, c.Name)
-	return &table{run: r, Table: c, Rebuild: cmp.Or(r.RebuildIn[c.Name], r.Rebuild), out: out, report: newTableReport(c.Name)}, err
-}
-
-// storedDefinition returns the definition of the last refresh. A table that does not exist has the defaults.
-func (t *table) storedDefinition() (def config.Definition) {
-	_ = json.Unmarshal(t.stored.Definition, &def) // the checksum has vouched for it
-	return def
-}
-
-func compilePatterns(texts []string) (patterns naming.Patterns, err error) {
-	for _, text := range texts {
-		p, err := naming.Compile(text)
-		if err != nil {
-			return nil, &config.Error{Key: "pattern", Err: err}
-		}
-		patterns = append(patterns, p)
+// findTables returns the configured tables, or those that are stored or discovered, and marks the ones the request leaves out.
+func (r *run) findTables(ctx context.Context) ([]catalog.Entry, error) {
+	c := r.job.config
+	if err := c.Validate(); err != nil {
+		return nil, err
 	}
-	return patterns, nil
+	entries := catalog.Configured(c)
+	if len(entries) == 0 {
+		var err error
+		entries, err = r.discoverTables(ctx)
+		if err != nil {
+			return nil, err
+		}
+	}
+	entries, err := catalog.Select(entries, r.request.Tables, r.request.Overrides)
+	if err == nil && !r.request.Watching { // a watched table may yet appear
+		err = catalog.CheckNames(entries, r.request.Tables)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(entries) == 0 && r.report.Command == statusCommand:
+		r.report.warn(c.Output + " has no tables: refresh makes them")
+	case len(entries) == 0:
+		r.report.warn("there are no tables, and no CSV files with a date in their name; --pattern reads other names")
+	}
+	return entries, nil
+}
+
+// discoverTables finds the tables of a job that has only a source and an output. It looks at the two side by side.
+func (r *run) discoverTables(ctx context.Context) ([]catalog.Entry, error) {
+	c := r.job.config
+	defaults, err := c.SourceTable()
+	if err != nil {
+		return nil, err
+	}
+	discovery := catalog.Discovery{Config: c, Named: r.request.Tables, Rebuilding: r.request.Rebuild != nil}
+	needsSource := r.report.Command != statusCommand
+	err = r.retry(ctx, &defaults.Controls, func(ctx context.Context) error {
+		var group errgroup.Group
+		if needsSource {
+			group.Go(func() (err error) {
+				discovery.Listing, err = r.listFeeds(ctx, c.Source)
+				return err
+			})
+		}
+		group.Go(func() (err error) {
+			discovery.Existing, err = r.existingTables(ctx)
+			return err
+		})
+		return group.Wait()
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !needsSource {
+		return discovery.Stored()
+	}
+	entries, warnings, err := discovery.Fed()
+	r.report.warn(warnings...)
+	return entries, err
+}
+
+func (r *run) listFeeds(ctx context.Context, location string) (*source.Listing, error) {
+	folder, err := r.folder(ctx, location)
+	if err != nil {
+		return nil, err
+	}
+	if err := folder.Rescan(ctx); err != nil {
+		return nil, err
+	}
+	folder.Listing().Stems() // reads the names now, while the tables load
+	return folder.Listing(), nil
+}
+
+func (r *run) existingTables(ctx context.Context) ([]catalog.Existing, error) {
+	store, err := r.job.store(ctx, r.job.config.Output)
+	if err != nil {
+		return nil, err
+	}
+	names, err := output.Names(ctx, store, r.mode != catalog.Write)
+	if err != nil {
+		return nil, err
+	}
+	tables := make([]catalog.Existing, len(names))
+	for i, name := range names {
+		stored, err := r.job.load(ctx, name)
+		switch {
+		case IsRetryable(err) || ctx.Err() != nil:
+			return nil, cmp.Or(err, ctx.Err())
+		case err != nil:
+			tables[i] = catalog.Existing{Name: name, Manifest: &output.Manifest{}, Err: err}
+		default:
+			tables[i] = catalog.Existing{Name: name, Manifest: stored.Manifest, SourceExists: mayExist(stored.Source)}
+		}
+	}
+	return tables, nil
+}
+
+// reportIgnored lists the files that belong to no table. Tables that have not seen their source's last listing claim theirs first.
+func (r *run) reportIgnored(ctx context.Context, entries []catalog.Entry) {
+	for _, entry := range entries {
+		folder := r.folders[entry.Table.Source]
+		if folder != nil && folder.Listing() != nil && !folder.Listing().AskedBy(entry.Table.Name) {
+			r.claimFiles(ctx, entry, folder.Listing())
+		}
+	}
+	var unmatched []string
+	for _, location := range slices.Sorted(maps.Keys(r.folders)) {
+		listing := r.folders[location].Listing()
+		if listing == nil {
+			continue
+		}
+		for _, file := range listing.Ignored() {
+			r.report.Ignored = append(r.report.Ignored, Ignored(file))
+			if file.Unmatched {
+				unmatched = append(unmatched, file.File)
+			}
+		}
+	}
+	if len(unmatched) > 0 {
+		r.report.warn(fmt.Sprintf("no table takes %s, such as %s", count(len(unmatched), "dated CSV file"), unmatched[0]))
+	}
+}
+
+// claimFiles does its best. A table that cannot be loaded or named says so when it runs.
+func (r *run) claimFiles(ctx context.Context, entry catalog.Entry, listing *source.Listing) {
+	manifest := &output.Manifest{}
+	if stored, err := r.job.load(ctx, entry.Table.Name); err == nil {
+		manifest = stored.Manifest
+	}
+	table, err := catalog.Resolve(entry, catalog.Intent{Mode: catalog.Plan}, r.job.Today(), catalog.Stored{Manifest: manifest})
+	if err == nil {
+		_, _ = listing.Offer(table.Query(manifest), storage.Properties{})
+	}
 }

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,8 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/draft"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
@@ -18,24 +21,39 @@ type Difference struct {
 	Day     *partition.Day `json:"day"`
 	File    string         `json:"file"`
 	Problem string         `json:"problem"`
-	// Remedy is the command that mends it, with any step that must come first.
+	// First is what a person has to do, if anything, and Then the run that mends it, if any.
+	First string           `json:"first,omitempty"`
+	Then  partition.Remedy `json:"then,omitzero"`
+	// Remedy says both in words.
 	Remedy string `json:"remedy"`
 }
 
-// Verify reads every source file and every stored file, and lists the differences in each table's report.
-// It writes nothing. Days whose source is gone are checked against the manifest alone.
-func (j *Job) Verify(ctx context.Context, req Request) (*Report, error) {
-	r := j.newRun(Request{ID: req.ID, Tables: req.Tables, AsOf: req.AsOf, DryRun: true, KeepWindow: req.AsOf == nil, Observer: req.Observer})
-	r.report.Command = "verify"
-	return r.end(ctx, r.eachTable(ctx, func(ctx context.Context, t *table) error {
-		for {
-			err := t.verify(ctx)
-			if t.stored == nil || !t.out.Overtaken(ctx, t.stored.Manifest) {
-				return err
-			}
-			t.stored = nil // a commit got in between, and the files that it replaced are gone
-		}
-	}))
+// Advice puts First and Then into words. args are what the command needs to find the table.
+func (d *Difference) Advice(args ...string) string {
+	switch {
+	case d.Then.Command == "":
+		return cmp.Or(d.First, "see the problem")
+	case d.First == "":
+		return CommandLine(d.Then, args...)
+	}
+	return d.First + ", then " + CommandLine(d.Then, args...)
+}
+
+// CommandLine writes a remedy as a dayfold command. args are what that needs to find the table, quoted for a shell.
+func CommandLine(remedy partition.Remedy, args ...string) string {
+	words := append([]string{"dayfold", string(remedy.Command)}, args...)
+	first := remedy.Days.Start
+	last := remedy.Days.End - 1
+	switch {
+	case first == last:
+		words = append(words, "--day", first.String())
+	case first < last:
+		words = append(words, "--from", first.String(), "--to", last.String())
+	}
+	if remedy.AllowDrop {
+		words = append(words, "--allow-drop")
+	}
+	return strings.Join(words, " ")
 }
 
 // Differences counts the differences in all tables.
@@ -46,134 +64,129 @@ func (r *Report) Differences() (n int) {
 	return n
 }
 
-func (t *table) differ(day *partition.Day, file, problem, remedy string) {
-	t.report.Differences = append(t.report.Differences, Difference{day, file, problem, remedy})
-}
-
-const refreshCommand = "dayfold refresh"
-
-func (t *table) verify(ctx context.Context) error {
-	t.report.Differences = []Difference{}
-	if err := t.load(ctx); err != nil {
-		return err
-	}
-	t.reportStored()
-	if t.stored.Recovered != "" {
-		t.differ(nil, output.StateFolder+"/"+t.Name, t.stored.Recovered, refreshCommand)
-	}
-	if err := t.scanSettled(ctx); err != nil {
-		return err
-	}
-	if err := t.verifyFiles(ctx); err != nil {
-		return err
-	}
-	if err := t.startDraft(ctx); err != nil {
-		return err
-	}
-	return t.verifySources(ctx)
-}
-
-func (t *table) verifyFiles(ctx context.Context) error {
-	damages := make([][]output.Damage, len(t.stored.Files))
-	readers, reading := errgroup.WithContext(ctx)
-	readers.SetLimit(t.Parallelism())
-	for i := range t.stored.Files {
-		readers.Go(func() (err error) {
-			damages[i], err = t.out.Check(reading, t.stored, &t.stored.Files[i])
-			return err
-		})
-	}
-	if err := readers.Wait(); err != nil {
-		return err
-	}
-	for i, found := range damages {
-		if len(found) > 0 {
-			t.differ(nil, found[0].Key, "it "+found[0].Problem, t.remedy(&t.stored.Files[i], found))
+// Verify reads every source file and every stored file, and lists the differences in each table's report.
+// It writes nothing. Days whose source is gone are checked against the manifest alone.
+func (j *Job) Verify(ctx context.Context, req Request) (*Report, error) {
+	req = Request{ID: req.ID, Tables: req.Tables, AsOf: req.AsOf, KeepWindow: req.AsOf == nil, Observer: req.Observer}
+	r := j.newRun(req, "verify", catalog.Verify)
+	return r.end(ctx, r.eachTable(ctx, func(ctx context.Context, entry catalog.Entry, report *TableReport) error {
+		for again := false; ; again = true {
+			stored, err := j.load(ctx, entry.Table.Name)
+			if err != nil {
+				return err
+			}
+			*report = *newTableReport(report.Name)
+			err = r.verify(ctx, entry, stored, again, report)
+			// If a commit got in between, the files that it replaced are gone.
+			if !stored.Table().Overtaken(ctx, stored.Sequence) {
+				return err
+			}
 		}
-	}
-	for _, name := range t.stored.Surplus() {
-		t.differ(nil, t.Name+"/"+name, "it has been replaced, but readers still find it", refreshCommand)
-	}
-	for _, name := range t.stored.StrangeParquet() {
-		t.differ(nil, t.Name+"/"+name, "it is not part of the table, but readers count its rows", "move it out of the folder")
-	}
-	lagging, err := t.out.LogLags(ctx, t.stored)
-	if lagging {
-		t.differ(nil, t.Name+"/_delta_log", "the log does not list the table's files", refreshCommand)
-	}
-	return err
+	}))
 }
 
-// remedy says how to mend a file of which one copy or both are damaged.
-func (t *table) remedy(f *partition.File, found []output.Damage) string {
-	rebuild := fmt.Sprintf("dayfold rebuild --from %s --to %s", f.Units[0].Day, f.Units[len(f.Units)-1].Day)
-	switch {
-	case len(found) == 1 && !found[0].Inside:
-		return refreshCommand
-	case len(t.purgedDays(f)) == 0:
-		return rebuild
-	case len(found) == 1:
-		return "delete it, and its good copy is restored by " + refreshCommand
-	}
-	return fmt.Sprintf("restore it from a backup; or, to give up the days whose source is gone, delete it and %s, then run %s --allow-drop",
-		found[1].Key, refreshCommand)
-}
-
-// verifySources compares each loaded day with its source, and then asks the planner what else a refresh would do.
-func (t *table) verifySources(ctx context.Context) error {
-	loaded := map[string]*partition.Unit{}
-	for u := range t.state.Units {
-		loaded[u.Name] = u
-	}
-	sources := slices.DeleteFunc(slices.Clone(t.offered), func(d partition.Delivery) bool { return loaded[d.Name] == nil })
-	found, err := t.builder.Inspect(ctx, sources, true)
+func (r *run) verify(ctx context.Context, entry catalog.Entry, stored *output.Snapshot, relist bool, report *TableReport) error {
+	report.Differences = []Difference{}
+	basis, exec, err := r.prepare(ctx, entry, stored, relist)
 	if err != nil {
 		return err
 	}
-	for i, d := range sources {
-		t.draft.Findings[d.Name], t.draft.Opened[d.Name] = found[i].Finding, d.Size
-	}
-	if t.DetectChanges == "off" {
-		t.DetectChanges = ""
-	}
-	if _, err := t.plan(ctx); err != nil {
+	report.describeStored(stored.Manifest, basis.Table.Today)
+	damages, err := checkFiles(ctx, stored, basis.Table.Controls.Parallelism())
+	if err != nil {
 		return err
 	}
-	t.reportNotices()
+	found, err := folderDifferences(ctx, stored)
+	if err != nil {
+		return err
+	}
+	basis.Damaged = map[string]bool{}
+	for i, damage := range damages {
+		if f := &stored.Files[i]; len(damage) > 0 {
+			basis.Damaged[f.ID] = true
+			found = append(found, damageDifference(f, damage, basis.Offer.Deliveries))
+		}
+	}
 
-	named := map[partition.Day]bool{}
-	for i, d := range sources {
-		u, source := loaded[d.Name], found[i]
-		problem, remedy := "", "dayfold rebuild --day "+d.Day.String()
-		switch stored := u.Rows + int64(u.Quarantined); {
-		case source.Wait != "" || slices.ContainsFunc(t.report.Pending, func(n partition.Notice) bool { return n.File == d.Name }):
-		case source.Fault != "":
-			problem, remedy = "it can no longer be read: "+source.Fault, "correct that, then "+remedy
-		case source.Hash != u.Hash:
-			problem = fmt.Sprintf("its text is not what was loaded (%d rows, and the table has %d)", source.Rows, u.Rows)
-		case source.Rows != stored && (!t.builder.Shape.Filters() || source.Rows < stored):
-			problem = fmt.Sprintf("it has %d rows, and the table has %d", source.Rows, stored)
-		}
-		if problem != "" {
-			named[d.Day] = true
-			t.differ(&d.Day, d.Name, problem, remedy)
-		}
+	ledger := &draft.Ledger{}
+	ledger.Rebase(basis)
+	outcome, err := decide(ctx, basis, ledger, exec)
+	if err != nil {
+		return err
 	}
-	for in := range t.draft.inputs {
-		if in.From == "" && !named[in.Day] {
-			t.differ(&in.Day, in.Name, "it is not loaded as it is now", refreshCommand)
-		}
+	report.countReads(ledger)
+	r.reportNotices(report, basis, outcome)
+	for _, d := range outcome.Differences {
+		found = append(found, Difference{Day: &d.Day, File: d.File, Problem: d.Problem, First: d.First, Then: d.Remedy})
 	}
-	for _, n := range t.report.Held {
-		if !named[n.Day] {
-			reason, _, _ := strings.Cut(n.Reason, "; ")
-			t.differ(&n.Day, n.File, "it is held: "+reason, "dayfold rebuild --day "+n.Day.String())
-		}
-	}
-	for _, n := range t.report.Rejected {
-		if !named[n.Day] {
-			t.differ(&n.Day, n.File, n.Reason, "correct that, then "+refreshCommand)
-		}
+	for _, d := range found {
+		d.Remedy = d.Advice()
+		report.Differences = append(report.Differences, d)
 	}
 	return nil
+}
+
+// checkFiles returns what is wrong with each stored file.
+func checkFiles(ctx context.Context, stored *output.Snapshot, cores int) ([][]output.Damage, error) {
+	damages := make([][]output.Damage, len(stored.Files))
+	readers, ctx := errgroup.WithContext(ctx)
+	readers.SetLimit(cores)
+	for i := range stored.Files {
+		readers.Go(func() (err error) {
+			damages[i], err = stored.Table().Check(ctx, stored, &stored.Files[i])
+			return err
+		})
+	}
+	return damages, readers.Wait()
+}
+
+var refreshRemedy = partition.Remedy{Command: partition.Refresh}
+
+// folderDifferences compares what readers find with the manifest.
+func folderDifferences(ctx context.Context, stored *output.Snapshot) (found []Difference, err error) {
+	out := stored.Table()
+	add := func(file, problem string) {
+		found = append(found, Difference{File: file, Problem: problem, Then: refreshRemedy})
+	}
+	if stored.Recovered != "" {
+		add(output.StateFolder+"/"+out.Name, stored.Recovered)
+	}
+	for _, name := range stored.Surplus() {
+		add(out.Name+"/"+name, "it has been replaced, but readers still find it")
+	}
+	for _, name := range stored.StrangeParquet() {
+		found = append(found, Difference{
+			File:    out.Name + "/" + name,
+			Problem: "it is not part of the table, but readers count its rows",
+			First:   "move it out of the folder",
+		})
+	}
+	lagging, err := out.LogLags(ctx, stored)
+	if lagging {
+		add(out.Name+"/_delta_log", "the log does not list the table's files")
+	}
+	return found, err
+}
+
+// damageDifference says how to mend a file of which one copy or both are damaged.
+func damageDifference(f *partition.File, damage []output.Damage, offered []partition.Delivery) Difference {
+	d := Difference{File: damage[0].Key, Problem: "it " + damage[0].Problem, Then: refreshRemedy}
+	onOffer := map[string]bool{}
+	for i := range offered {
+		onOffer[offered[i].Name] = true
+	}
+	hasSources := !slices.ContainsFunc(f.Units, func(u partition.Unit) bool { return !onOffer[u.Name] })
+	refreshSeesIt := !slices.ContainsFunc(damage, func(one output.Damage) bool { return one.Inside })
+	hasGoodCopy := len(damage) == 1
+	switch {
+	case refreshSeesIt && (hasGoodCopy || hasSources):
+	case hasSources:
+		d.Then = partition.RebuildDays(f.FirstDay(), f.LastDay())
+	case hasGoodCopy:
+		d.First = "delete it, so that its good copy can be restored"
+	default:
+		d.First = fmt.Sprintf("restore it from a backup; or, to give up the days whose source is gone, delete it and %s", damage[1].Key)
+		d.Then.AllowDrop = true
+	}
+	return d
 }

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -67,8 +68,9 @@ var shortName = regexp.MustCompile(`^(\d{4}|\d{8})([_ ][^.]*)?(\.csv\..*)?$`)
 
 // fileName expands "0105_v2" to "s_20240105_v2.csv".
 func fileName(name string) string {
-	if m := shortName.FindStringSubmatch(name); m != nil {
-		return "s_" + strings.ReplaceAll(day(m[1]).String(), "-", "") + m[2] + ".csv" + strings.TrimPrefix(m[3], ".csv")
+	folder, base := path.Split(name)
+	if m := shortName.FindStringSubmatch(base); m != nil {
+		return folder + "s_" + strings.ReplaceAll(day(m[1]).String(), "-", "") + m[2] + ".csv" + strings.TrimPrefix(m[3], ".csv")
 	}
 	return name
 }
@@ -127,6 +129,19 @@ func (w *world) zip(name string, members ...string) *world {
 	return w.write(name, data.Bytes())
 }
 
+// move renames a file, and copyTo duplicates one.
+func (w *world) move(from, to string) *world {
+	w.Helper()
+	return w.copyTo(from, to).purge(from)
+}
+
+func (w *world) copyTo(from, to string) *world {
+	w.Helper()
+	data, err := os.ReadFile(w.path(from))
+	w.check(err)
+	return w.write(to, data)
+}
+
 // purge removes the named files, or all.
 func (w *world) purge(names ...string) *world {
 	w.Helper()
@@ -165,6 +180,21 @@ func (w *world) run(req ingest.Request) *ingest.TableReport {
 func (w *world) refresh() *ingest.TableReport {
 	w.Helper()
 	return w.run(ingest.Request{})
+}
+
+func (w *world) allowDrop() *world {
+	w.Helper()
+	w.run(ingest.Request{AllowDrop: true})
+	return w
+}
+
+func (w *world) rebuild(days ...string) *ingest.TableReport {
+	w.Helper()
+	selection := &partition.Selection{}
+	for _, d := range days {
+		selection.Days = append(selection.Days, day(d))
+	}
+	return w.run(ingest.Request{Rebuild: selection})
 }
 
 // fails expects a refresh to fail with all the given words in its error.

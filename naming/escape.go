@@ -3,6 +3,7 @@ package naming
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -65,4 +66,14 @@ func asLetters(name string) string {
 		path = path[size:]
 	}
 	return letters.String()
+}
+
+// SameStem reports whether two stems name one feed. The first release stored U+FFFD for each invalid byte, so that matches any letter.
+func SameStem(a, b string) bool {
+	if a == b || !strings.ContainsRune(a+b, utf8.RuneError) {
+		return a == b
+	}
+	return slices.EqualFunc([]rune(a), []rune(b), func(x, y rune) bool {
+		return x == y || max(x, y) == utf8.RuneError && min(x, y) >= utf8.RuneSelf
+	})
 }

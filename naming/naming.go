@@ -6,6 +6,7 @@ package naming
 import (
 	"errors"
 	"path"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -44,11 +45,13 @@ type Name struct {
 	version string
 	part    string
 	rest    string // folders and text that nothing explains
+	// inFolders has the text of the tokens that match folders. It makes two files of one name different deliveries.
+	inFolders string
 }
 
 // Delivery says which unit the name belongs to, and how it ranks there.
 func (r Rules) Delivery(n Name) partition.Delivery {
-	d := partition.Delivery{Name: n.Path, Day: n.Day, Alias: path.Base(fold(n.Path))}
+	d := partition.Delivery{Name: n.Path, Day: n.Day, Alias: n.alias()}
 	d.Part, d.Set = readPart(n.part)
 	version := n.version
 	switch r.SameDay {
@@ -66,7 +69,24 @@ func (r Rules) Delivery(n Name) partition.Delivery {
 		}
 	}
 	d.Version = r.rank(version)
+	d.Version.Unasked = d.Version.Scheme != "" && r.SameDay != AsVersions
 	return d
+}
+
+// copyMark is what Windows and macOS add to the name of a duplicate.
+var copyMark = regexp.MustCompile(`( - copy( \(\d+\))?| copy( \d+)?)+$`)
+
+// alias returns what a file's moves and copies have in common with it.
+func (n *Name) alias() string {
+	base := fold(path.Base(n.Path))
+	if strings.Contains(base, " copy") {
+		ext := path.Ext(base)
+		base = copyMark.ReplaceAllString(strings.TrimSuffix(base, ext), "") + ext
+	}
+	if n.inFolders == "" {
+		return base
+	}
+	return n.inFolders + "/" + base
 }
 
 // readPart reads "part2", "2of3" or a free text.

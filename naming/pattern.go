@@ -100,16 +100,26 @@ func (p *Pattern) Stem() string {
 
 // Match reads a path. It fails with [ErrNoMatch] or [ErrImpossibleDate].
 func (p *Pattern) Match(name string) (Name, error) {
-	groups := p.re.FindStringSubmatch(fold(name))
-	if groups == nil {
+	folded := fold(name)
+	bounds := p.re.FindStringSubmatchIndex(folded)
+	if bounds == nil {
 		return Name{}, ErrNoMatch
 	}
+	base := strings.LastIndexByte(folded, '/')
 	n := Name{Path: name}
 	var date dateFields
-	for i, text := range groups[1:] {
-		switch token := p.tokens[i]; token {
+	for i, token := range p.tokens {
+		start, end := bounds[2*i+2], bounds[2*i+3]
+		if start < 0 {
+			continue
+		}
+		text := folded[start:end]
+		if end <= base && (strings.Contains(token, "{part}") || token == "{version}") {
+			n.inFolders += "/" + text
+		}
+		switch token {
 		case "{version}":
-			n.version += " " + text
+			n.addVersion(text, !p.has("{part}", partVersion, versionPart))
 		case "{part}":
 			n.part += " " + text
 		case partVersion, versionPart:
@@ -131,6 +141,18 @@ func (p *Pattern) Match(name string) (Name, error) {
 		return Name{}, ErrImpossibleDate
 	}
 	return n, nil
+}
+
+// addVersion takes the text of {version}. If the pattern has no place for a part, a mark such as "part2" in it is one.
+func (n *Name) addVersion(text string, mayHavePart bool) {
+	var marks Name
+	rest := marks.cutMarks(text)
+	if !mayHavePart || marks.part == "" {
+		n.version += " " + text
+		return
+	}
+	n.part += marks.part
+	n.version += " " + rest + marks.version
 }
 
 // divide takes the marks that discovery knows for what they say. If no part is among them, the part is the word at its end.
@@ -214,4 +236,10 @@ func (list Patterns) Match(name string) (Name, error) {
 		}
 	}
 	return Name{}, failure
+}
+
+// Fit reports whether any of the patterns reads the path.
+func (list Patterns) Fit(name string) bool {
+	_, err := list.Match(name)
+	return err == nil
 }

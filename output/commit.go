@@ -2,21 +2,14 @@ package output
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io/fs"
-	"time"
 
 	"github.com/dayfold/dayfold/internal/storage"
 )
 
-// ErrConflict means that another writer committed first. The caller plans again.
-var ErrConflict = errors.New("another writer changed the table first")
-
-// Commit makes next the successor of base, and fills in next.Commit. The files it names must be finished.
-// After an error other than [ErrConflict], either of the two may be the table.
-func (t *Table) Commit(ctx context.Context, base, next *Manifest, request string, now time.Time) error {
-	next.Commit = Commit{base.Sequence + 1, rand.Text(), base.ID, request, now.UTC()}
+// putManifest commits next, whose files must be finished. After an error other than [ErrConflict], it may be the table all the same.
+func (t *Table) putManifest(ctx context.Context, next *Manifest) error {
 	data, err := next.encode()
 	if err != nil {
 		return err
@@ -26,9 +19,11 @@ func (t *Table) Commit(ctx context.Context, base, next *Manifest, request string
 		// The reply may have been lost, and a retry then finds our own manifest in its way.
 		ctx, cancel := storage.CleanupContext(ctx)
 		defer cancel()
-		switch found, readErr := t.readCommit(ctx, next.Sequence); {
+		found, readErr := t.readCommit(ctx, next.Sequence)
+		collected := errors.Is(err, fs.ErrExist) && errors.Is(readErr, fs.ErrNotExist)
+		switch {
 		case readErr == nil && found.ID == next.ID:
-		case readErr == nil || errors.Is(err, fs.ErrExist) && errors.Is(readErr, fs.ErrNotExist):
+		case readErr == nil || collected:
 			return ErrConflict
 		default:
 			return err
@@ -45,7 +40,7 @@ func (t *Table) Commit(ctx context.Context, base, next *Manifest, request string
 			return ErrConflict
 		}
 	} else if object, ok := state[key]; ok {
-		t.cached.Store(&cachedManifest{object, next})
+		t.cached.Store(&cachedManifest{object: object, manifest: next})
 	}
 	return nil
 }
@@ -59,8 +54,17 @@ func (t *Table) readCommit(ctx context.Context, sequence int64) (Commit, error) 
 	return h.Commit, err
 }
 
-// Overtaken reports whether the table has moved on from base. That explains a build's missing files.
-func (t *Table) Overtaken(ctx context.Context, base *Manifest) bool {
+// Overtaken reports whether the table has moved on from the commit with the given number.
+func (t *Table) Overtaken(ctx context.Context, sequence int64) bool {
 	state, err := t.listState(ctx)
-	return err == nil && t.newestManifest(state) > base.Sequence
+	return err == nil && t.newestManifest(state) > sequence
+}
+
+// Previous returns the manifest before that of s. It is empty if there was none, or if it has been collected.
+func (t *Table) Previous(ctx context.Context, s *Snapshot) (*Manifest, error) {
+	object, ok := s.state[t.manifestKey(s.Sequence-1)]
+	if !ok {
+		return &Manifest{}, nil
+	}
+	return t.readManifest(ctx, object)
 }

@@ -31,7 +31,7 @@ func (t *Table) publishDelta(ctx context.Context, s *Snapshot, now time.Time) (c
 	if err != nil {
 		return false, err
 	}
-	if log.sequence > s.Sequence && t.Overtaken(ctx, s.Manifest) {
+	if log.sequence > s.Sequence && t.Overtaken(ctx, s.Sequence) {
 		return true, nil
 	}
 	actions, err := log.catchUp(s.Manifest, now)

@@ -2,11 +2,12 @@ package output
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/storage"
@@ -21,49 +22,6 @@ type contents struct {
 	Columns []column.Column  `json:"columns"`
 	Units   []partition.Unit `json:"units"`
 }
-
-// FileWriter writes one data file.
-type FileWriter struct {
-	*datafile.Writer
-	id  string
-	out storage.Writer
-}
-
-// CreateFile starts a data file for the commit with the given sequence number. The caller finishes or aborts it.
-func (t *Table) CreateFile(ctx context.Context, sequence int64, fields []column.Field) (*FileWriter, error) {
-	w := &FileWriter{id: NewID(sequence)}
-	var err error
-	if w.out, err = t.Store.Create(ctx, t.DataKey(w.id)); err != nil {
-		return nil, err
-	}
-	if w.Writer, err = datafile.NewWriter(w.out, fields); err != nil {
-		w.Abort()
-		return nil, err
-	}
-	return w, nil
-}
-
-// Finish ends the file, whose rows are those of units, in order.
-func (w *FileWriter) Finish(in partition.Partition, charter Charter, columns []column.Column, units []partition.Unit) (partition.File, error) {
-	described := contents{FormatVersion, charter, columns, slices.Clone(units)}
-	for i := range described.Units {
-		described.Units[i].Fingerprint = "" // it means nothing in a copy of the file
-	}
-	text, err := json.Marshal(described)
-	f := partition.File{ID: w.id, Partition: in, Units: units}
-	if err == nil {
-		f.Hash, err = w.Close(string(text))
-	}
-	if err != nil {
-		w.Abort()
-		return f, err
-	}
-	f.Size = w.Size()
-	return f, w.out.Finish()
-}
-
-// Abort discards the file.
-func (w *FileWriter) Abort() { w.out.Abort() }
 
 // OpenFile opens the Parquet file at key. If hash is not empty, the file must have it.
 func (t *Table) OpenFile(ctx context.Context, key string, size int64, hash string) (*datafile.Reader, error) {
@@ -92,30 +50,59 @@ type Damage struct {
 var ErrDamaged = datafile.ErrDamaged
 
 // Check reads both copies of a file to the last byte, and returns what is wrong with either.
-func (t *Table) Check(ctx context.Context, s *Snapshot, f *partition.File) (found []Damage, err error) {
-	for _, copy := range []struct {
-		key    string
-		object storage.Object
-	}{{t.PublishedKey(f), s.folder[publishedName(f)]}, {t.DataKey(f.ID), s.state[t.DataKey(f.ID)]}} {
-		var r *datafile.Reader
-		switch {
-		case copy.object.Key == "":
-			found = append(found, Damage{copy.key, "is missing", false})
-			continue
-		case copy.object.Size != f.Size:
-			found = append(found, Damage{copy.key, fmt.Sprintf("has %d bytes instead of %d", copy.object.Size, f.Size), false})
+func (t *Table) Check(ctx context.Context, s *Snapshot, f *partition.File) ([]Damage, error) {
+	copies := map[string]storage.Object{
+		t.PublishedKey(f): s.folder[publishedName(f)],
+		t.DataKey(f.ID):   s.state[t.DataKey(f.ID)],
+	}
+	var found []Damage
+	for _, key := range []string{t.PublishedKey(f), t.DataKey(f.ID)} {
+		object := copies[key]
+		if object.Key == "" {
+			found = append(found, Damage{Key: key, Problem: "is missing"})
 			continue
 		}
-		if r, err = t.OpenFile(ctx, copy.key, f.Size, f.Hash); err == nil {
+		if object.Size != f.Size {
+			found = append(found, Damage{Key: key, Problem: fmt.Sprintf("has %d bytes instead of %d", object.Size, f.Size)})
+			continue
+		}
+		r, err := t.OpenFile(ctx, key, f.Size, f.Hash)
+		if err == nil {
 			err = r.Check()
 		}
 		if errors.Is(err, datafile.ErrDamaged) {
-			found = append(found, Damage{copy.key, "is damaged", true})
+			found = append(found, Damage{Key: key, Problem: "is damaged", Inside: true})
 		} else if err != nil {
 			return nil, err
 		}
 	}
 	return found, nil
+}
+
+// InvalidNames returns the column names in the data files that are not UTF-8, which no reader accepts.
+// The first release let them through. Its manifests have U+FFFD in their place, and only then is any file opened.
+func (t *Table) InvalidNames(ctx context.Context, s *Snapshot) ([]string, error) {
+	if !slices.ContainsFunc(s.Fields, func(f column.Field) bool { return strings.ContainsRune(f.Name, utf8.RuneError) }) {
+		return nil, nil
+	}
+	var names []string
+	lost := s.Lost()
+	for i := range s.Files {
+		f := &s.Files[i]
+		if slices.Contains(lost, f) {
+			continue
+		}
+		r, err := t.OpenFile(ctx, s.ReadableKey(f.ID), f.Size, f.Hash)
+		if err != nil {
+			return nil, err
+		}
+		for _, field := range r.Fields {
+			if !utf8.ValidString(field.Name) && !slices.Contains(names, field.Name) {
+				names = append(names, field.Name)
+			}
+		}
+	}
+	return names, nil
 }
 
 // Surplus lists the files in a Parquet table's folder that dayfold wrote, but that the manifest no longer has.

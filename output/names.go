@@ -17,8 +17,9 @@ const (
 	manifestSuffix = ".manifest"
 	dataSuffix     = ".data"
 	stagingPrefix  = "stage-"
-	// workSuffix ends the names under which a run on several machines keeps its plan and results.
-	workSuffix = ".work"
+	// A shared transaction keeps its plan and results in notes, and how it ends in a marker.
+	noteSuffix   = ".work"
+	markerSuffix = ".end"
 )
 
 func (t *Table) stateKey(name string) string { return StateFolder + "/" + t.Name + "/" + name }
@@ -30,20 +31,21 @@ func (t *Table) manifestKey(sequence int64) string {
 // DataKey returns where the data file with the given ID is stored.
 func (t *Table) DataKey(id string) string { return t.stateKey(id + dataSuffix) }
 
-// QuarantineKey returns where the set-aside rows with the given ID are stored.
-func (t *Table) QuarantineKey(id string) string { return t.stateKey("quarantine/" + id + ".jsonl") }
-
-// WorkKey returns where the plan or result with the given ID is stored.
-func (t *Table) WorkKey(id string) string { return t.stateKey(id + workSuffix) }
+// QuarantineKey returns where a table stores the set-aside rows with the given ID.
+func QuarantineKey(table, id string) string {
+	return StateFolder + "/" + table + "/quarantine/" + id + ".jsonl"
+}
 
 // PublishedKey returns where readers find a file.
 func (t *Table) PublishedKey(f *partition.File) string { return t.Name + "/" + publishedName(f) }
 
-// NewID names a file for the commit with the given sequence number. Once that number is taken,
+// newID names a file for the commit with the given sequence number. Once that number is taken,
 // the file either is in that manifest or never will be, which is what makes collecting it safe.
-func NewID(sequence int64) string {
-	return fmt.Sprintf("%d-%s", sequence, strings.ToLower(rand.Text()[:idLetters]))
+func newID(sequence int64) string {
+	return fmt.Sprintf("%d-%s", sequence, randomLetters())
 }
+
+func randomLetters() string { return strings.ToLower(rand.Text()[:idLetters]) }
 
 const idLetters = 10
 

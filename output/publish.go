@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -13,22 +11,26 @@ import (
 	"github.com/dayfold/dayfold/partition"
 )
 
-// Publish makes the table's folder match the newest manifest, and then collects what nothing needs.
+// publish makes the table's folder match the newest manifest, and then collects what nothing needs.
 // It starts from s, looks again after every change that it makes, and returns the last snapshot.
-func (t *Table) Publish(ctx context.Context, s *Snapshot, now time.Time) (*Snapshot, error) {
+//
+// While a file of the manifest is lost, the files that it replaced may be the only copy of some rows. Then nothing is removed.
+func (t *Table) publish(ctx context.Context, s *Snapshot, now time.Time) (*Snapshot, error) {
+	if s.Recovered != "" {
+		_, err := t.restoreData(ctx, s) // the folder is the best record there is, until a commit gives the table a manifest again
+		return s, err
+	}
 	const tries = 20
 	for try := 1; s.Exists() && s.Recovered == ""; try++ {
-		changed, err := t.publish(ctx, s, now)
-		if err == nil && !changed && t.lacksFiles(s) {
+		changed, err := t.publishStep(ctx, s, now)
+		switch {
+		case err == nil && !changed && len(s.Lost()) > 0:
 			return s, nil
-		}
-		if err == nil && !changed {
+		case err == nil && !changed:
 			return s, t.collect(ctx, s)
-		}
-		if err != nil && !errors.Is(err, fs.ErrExist) && !t.Overtaken(ctx, s.Manifest) {
+		case err != nil && !errors.Is(err, fs.ErrExist) && !t.Overtaken(ctx, s.Sequence):
 			return s, err
-		}
-		if try == tries {
+		case try == tries:
 			return s, errors.Join(errors.New("the table's folder keeps changing"), err)
 		}
 		again, err := t.Load(ctx)
@@ -40,23 +42,31 @@ func (t *Table) Publish(ctx context.Context, s *Snapshot, now time.Time) (*Snaps
 	return s, nil
 }
 
-func (t *Table) publish(ctx context.Context, s *Snapshot, now time.Time) (changed bool, err error) {
-	if changed, err = t.RestoreData(ctx, s); changed || err != nil {
+func (t *Table) publishStep(ctx context.Context, s *Snapshot, now time.Time) (changed bool, err error) {
+	changed, err = t.restoreData(ctx, s)
+	if changed || err != nil {
 		return changed, err
 	}
-	change := storage.Change{Folder: t.Name, Add: map[string]string{}, Staging: t.stateKey(stagingPrefix), Ours: isPublished}
+	change := storage.Change{
+		Folder:  t.Name,
+		Add:     map[string]string{},
+		Remove:  s.Surplus(),
+		Staging: t.stateKey(stagingPrefix),
+		Ours:    isPublished,
+	}
 	for i := range s.Files {
 		f := &s.Files[i]
-		name := publishedName(f)
-		if s.folder[name].Size != f.Size && t.hasData(s, f) {
+		if name := publishedName(f); s.folder[name].Size != f.Size && s.hasData(f) {
 			change.Add[name] = t.DataKey(f.ID)
 		}
 	}
-	change.Remove = s.Surplus()
-	if t.lacksFiles(s) && (len(change.Remove) > 0 || len(change.Add) == 0) {
-		return false, nil
+	if len(s.Lost()) > 0 && (len(change.Remove) > 0 || len(change.Add) == 0) {
+		return false, nil // adding without removing would double days
 	}
-	interrupted := slices.ContainsFunc(slices.Collect(maps.Keys(s.state)), func(key string) bool { return strings.HasPrefix(key, change.Staging) })
+	interrupted := false
+	for key := range s.state {
+		interrupted = interrupted || strings.HasPrefix(key, change.Staging)
+	}
 	if len(change.Add)+len(change.Remove) > 0 || interrupted {
 		if s.Delta != nil && !interrupted {
 			change.Staging = "" // the log is what makes a Delta commit atomic
@@ -69,8 +79,8 @@ func (t *Table) publish(ctx context.Context, s *Snapshot, now time.Time) (change
 	return t.removeDeltaLog(ctx, s)
 }
 
-func (t *Table) hasData(s *Snapshot, f *partition.File) bool {
-	return s.state[t.DataKey(f.ID)].Size == f.Size
+func (s *Snapshot) hasData(f *partition.File) bool {
+	return s.state[s.table.DataKey(f.ID)].Size == f.Size
 }
 
 // publishedCopy returns the name of a whole copy of f in the table's folder, or "".
@@ -87,11 +97,11 @@ func (s *Snapshot) publishedCopy(f *partition.File) string {
 	return ""
 }
 
-// RestoreData brings missing data files back from their published copies, and reports whether there were any.
-func (t *Table) RestoreData(ctx context.Context, s *Snapshot) (bool, error) {
+// restoreData brings missing data files back from their published copies, and reports whether there were any.
+func (t *Table) restoreData(ctx context.Context, s *Snapshot) (bool, error) {
 	change := storage.Change{Folder: t.stateKey(""), Add: map[string]string{}}
 	for i := range s.Files {
-		if f := &s.Files[i]; !t.hasData(s, f) && s.publishedCopy(f) != "" {
+		if f := &s.Files[i]; !s.hasData(f) && s.publishedCopy(f) != "" {
 			change.Add[f.ID+dataSuffix] = t.Name + "/" + s.publishedCopy(f)
 		}
 	}
@@ -101,65 +111,22 @@ func (t *Table) RestoreData(ctx context.Context, s *Snapshot) (bool, error) {
 	return true, t.Store.Arrange(ctx, change)
 }
 
-// Lost reports whether no whole copy of f is left.
-func (t *Table) Lost(s *Snapshot, f *partition.File) bool {
-	return !t.hasData(s, f) && s.publishedCopy(f) == ""
-}
-
-// lacksFiles reports whether a file of the manifest is lost. The files that it replaced may then be the only copy, so nothing is removed.
-func (t *Table) lacksFiles(s *Snapshot) bool {
-	return slices.ContainsFunc(s.Files, func(f partition.File) bool { return t.Lost(s, &f) })
-}
-
-// collect deletes the files that were made for this commit or an earlier one, and that it does not name.
-// The manifest before it stays, as a spare copy of the definition.
-func (t *Table) collect(ctx context.Context, s *Snapshot) error {
-	needed := map[string]bool{t.manifestKey(s.Sequence): true, t.manifestKey(s.Sequence - 1): true}
+// Lost returns the files of which no whole copy is left.
+func (s *Snapshot) Lost() (lost []*partition.File) {
 	for i := range s.Files {
-		needed[t.DataKey(s.Files[i].ID)] = true
-	}
-	for u := range s.Units {
-		if u.Quarantine != "" {
-			needed[t.QuarantineKey(u.Quarantine)] = true
+		if f := &s.Files[i]; !s.hasData(f) && s.publishedCopy(f) == "" {
+			lost = append(lost, f)
 		}
 	}
-	var garbage []string
-	for key := range s.state {
-		if sequence := t.madeFor(key); 0 < sequence && sequence <= s.Sequence && !needed[key] {
-			garbage = append(garbage, key)
-		}
-	}
-	if len(garbage) == 0 {
-		return nil
-	}
-	return t.Store.Delete(ctx, garbage...)
+	return lost
 }
 
-// madeFor returns the sequence number of the commit that a state file was written for, or 0 if dayfold did not write it.
-func (t *Table) madeFor(key string) int64 {
-	name := strings.TrimPrefix(key, t.stateKey(""))
-	for _, suffix := range []string{manifestSuffix, dataSuffix, workSuffix, storage.TemporarySuffix} {
-		if strings.HasSuffix(name, suffix) && !strings.Contains(name, "/") {
-			return sequenceOf(name)
+// ReadableKey returns where a whole copy of the file with the given ID lies. Only a writer restores a missing one.
+func (s *Snapshot) ReadableKey(id string) string {
+	for i := range s.Files {
+		if f := &s.Files[i]; f.ID == id && !s.hasData(f) && s.publishedCopy(f) != "" {
+			return s.table.Name + "/" + s.publishedCopy(f)
 		}
 	}
-	if strings.HasPrefix(name, "quarantine/") {
-		return sequenceOf(name)
-	}
-	return 0
-}
-
-// Abandoned reports whether files lie waiting for a commit that the holder of the lock can assume will not come.
-// Committing makes them garbage, and would only send their writer back to plan again if it were alive after all.
-// A run on several machines holds no lock between its steps, and is left alone for a day after its last one.
-func (t *Table) Abandoned(s *Snapshot, now time.Time) (found bool) {
-	for key, o := range s.state {
-		if t.madeFor(key) > s.Sequence {
-			if strings.HasSuffix(key, workSuffix) && now.Sub(o.ModTime) < 24*time.Hour {
-				return false
-			}
-			found = true
-		}
-	}
-	return found
+	return s.table.DataKey(id)
 }

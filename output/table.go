@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"github.com/dayfold/dayfold/internal/storage"
 )
@@ -32,9 +31,13 @@ type cachedManifest struct {
 // Snapshot is a table's newest manifest, with the files that were there just before it was read.
 type Snapshot struct {
 	*Manifest
+	table  *Table
 	state  map[string]storage.Object // under _dayfold, by key
 	folder map[string]storage.Object // in the table's folder, by name
 }
+
+// Table returns the table that the snapshot is of.
+func (s *Snapshot) Table() *Table { return s.table }
 
 // Names lists the tables of an output. Those whose state is lost are only found by listing all of the output,
 // which may hold much else, so that is done if thorough is set or no table has state.
@@ -84,7 +87,7 @@ func (t *Table) load(ctx context.Context) (*Snapshot, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Snapshot{Manifest: &Manifest{}, folder: map[string]storage.Object{}}
+	s := &Snapshot{Manifest: &Manifest{}, table: t, folder: map[string]storage.Object{}}
 	var newestPublished int64
 	for _, o := range published {
 		name := strings.TrimPrefix(o.Key, t.Name+"/")
@@ -138,7 +141,7 @@ func (t *Table) readManifest(ctx context.Context, object storage.Object) (*Manif
 	}
 	m, err := decodeManifest(data, sequenceOf(object.Key))
 	if err == nil {
-		t.cached.Store(&cachedManifest{object, m})
+		t.cached.Store(&cachedManifest{object: object, manifest: m})
 	}
 	return m, err
 }
@@ -168,28 +171,4 @@ func (s *Snapshot) StrangeParquet() []string {
 	return slices.DeleteFunc(s.strangers(), func(name string) bool {
 		return s.Delta != nil || !strings.HasSuffix(name, ".parquet") || strings.HasPrefix(name, deltaLog)
 	})
-}
-
-// Lock waits until no other writer holds the table, for at most the given time. It tells waiting who does.
-// The lock only saves work: commits are safe without it.
-func (t *Table) Lock(ctx context.Context, owner string, timeout time.Duration, waiting func(holder string)) (release func(), err error) {
-	deadline := time.Now().Add(timeout)
-	for pause, told := 5*time.Millisecond, false; ; pause, told = min(2*pause, 250*time.Millisecond), true {
-		release, err := t.Store.TryLock(ctx, t.stateKey("lock"), owner)
-		var locked *storage.LockedError
-		if !errors.As(err, &locked) {
-			return release, err
-		}
-		if !time.Now().Before(deadline) {
-			return nil, fmt.Errorf("%w; gave up after lock_timeout (%s)", err, timeout)
-		}
-		if !told {
-			waiting(locked.Owner)
-		}
-		select {
-		case <-ctx.Done():
-			return nil, context.Cause(ctx)
-		case <-time.After(min(pause, time.Until(deadline))):
-		}
-	}
 }

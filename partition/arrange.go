@@ -43,12 +43,6 @@ type Change struct {
 	Loaded  bool // the day was in the table before
 }
 
-// The reasons for which a delivery replaces loaded rows by itself.
-const (
-	NewContent = "new content"
-	NewVersion = "new version"
-)
-
 // Task is a run of whole days to be written to new files. Tasks depend on no other task.
 type Task struct {
 	Partition Partition `json:"partition"`
@@ -64,21 +58,22 @@ func (p *planner) arrange(days []verdict) []Step {
 	var steps []Step
 	for len(days) > 0 {
 		target := p.plan.Layout.Of(days[0].day)
-		span, n := p.Policy.Days(target.Range()), 1
+		span := p.req.Policy.Days(target.Range())
+		n := 1
 		for n < len(days) && span.Contains(days[n].day) {
 			n++
 		}
 		steps = append(steps, p.step(target, days[:n], files)...)
 		days = days[n:]
 	}
-	return steps
+	return p.accountForRedating(steps)
 }
 
 // step plans one partition of the layout. If it ends up empty, the result is the stored partitions that it drops.
 func (p *planner) step(target Partition, days []verdict, files map[string]*File) []Step {
 	s := Step{Partition: target, Action: Unchanged}
 	inputs := make([]Input, 0, len(days))
-	var before []Partition
+	var before []Partition // where the days were stored
 	for i := range days {
 		v := &days[i]
 		inputs = append(inputs, v.next...)
@@ -87,8 +82,10 @@ func (p *planner) step(target Partition, days []verdict, files map[string]*File)
 			u := &v.loaded[j]
 			change.OldRows += u.Rows
 			if u.Redated {
-				change.Reason = cmp.Or(change.Reason, "its name now gives this day")
-			} else if from := files[u.From].Partition; len(before) == 0 || before[len(before)-1] != from {
+				change.Reason = cmp.Or(change.Reason, redatedReason)
+				continue
+			}
+			if from := files[u.From].Partition; len(before) == 0 || before[len(before)-1] != from {
 				before = append(before, from)
 			}
 		}
@@ -108,36 +105,67 @@ func (p *planner) step(target Partition, days []verdict, files map[string]*File)
 	case len(before) == 0:
 		s.Action = Created
 	case before[0].Grain > target.Grain:
-		s.Action, s.Cause = Rebuilt, "split from "+before[0].String()
-	case len(before) > 1 || before[0] != target:
-		s.Action, s.Cause = Merged, "from "+before[0].String()
-		if len(before) > 1 {
-			s.Cause = fmt.Sprintf("from %d partitions", len(before))
-		}
+		s.Action = Rebuilt
+		s.Cause = "split from " + before[0].String()
+	case len(before) > 1:
+		s.Action = Merged
+		s.Cause = fmt.Sprintf("from %d partitions", len(before))
+	case before[0] != target:
+		s.Action = Merged
+		s.Cause = "from " + before[0].String()
 	case len(s.Tasks)+len(s.Changes) > 0:
-		s.Action, s.Cause = Rebuilt, p.Rewrite
+		s.Action = Rebuilt
+		s.Cause = p.req.Rewrite
 	}
 	return []Step{s}
+}
+
+// accountForRedating adds the partitions that units have left for another day, since no decided day stands for them.
+func (p *planner) accountForRedating(steps []Step) []Step {
+	const cause = "the names of its files now give other days"
+	for i := range p.stored.Files {
+		f := &p.stored.Files[i]
+		if !slices.ContainsFunc(f.Units, func(u Unit) bool { return u.Redated }) {
+			continue
+		}
+		at, found := slices.BinarySearchFunc(steps, f.Partition, func(s Step, left Partition) int {
+			switch {
+			case s.Partition.End() <= left.Start:
+				return -1
+			case s.Partition.Start >= left.End():
+				return 1
+			}
+			return 0
+		})
+		switch {
+		case !found:
+			steps = slices.Insert(steps, at, Step{Partition: f.Partition, Action: Dropped, Cause: cause})
+		case steps[at].Action == Unchanged || steps[at].Action == Rebuilt:
+			steps[at].Action = Rebuilt
+			steps[at].Cause = cause
+		}
+	}
+	return steps
 }
 
 // assign divides a partition's inputs into files that stay and tasks.
 // An intact file stays if it is large, or if there is nothing beside it to join it with.
 func (p *planner) assign(s *Step, inputs []Input, files map[string]*File) {
 	var (
-		run     []Input // since the last large intact file
-		small   []File  // the intact files of run
-		changed bool    // run has inputs of no intact file
+		start   int    // of the inputs since the last large intact file
+		small   []File // the intact files among those
+		changed bool   // some of those belong to no intact file
 	)
-	flush := func() {
+	flush := func(end int) {
 		merges := len(small) > 1 && slices.ContainsFunc(small, func(f File) bool { return f.Partition != s.Partition })
 		if changed || merges {
-			s.Tasks = append(s.Tasks, p.cut(s.Partition, run)...)
+			s.Tasks = append(s.Tasks, p.cut(s.Partition, inputs[start:end])...)
 		} else {
 			s.Kept = append(s.Kept, small...)
 		}
-		small, changed = nil, false
+		small = nil
+		changed = false
 	}
-	start := 0
 	for i := 0; i < len(inputs); {
 		f, intact := p.intactFile(inputs, i, files)
 		switch {
@@ -146,14 +174,13 @@ func (p *planner) assign(s *Step, inputs []Input, files map[string]*File) {
 		case f.Size < FileBytes/2:
 			small = append(small, f)
 		default:
-			run, start = inputs[start:i], i+len(f.Units)
-			flush()
+			flush(i)
+			start = i + len(f.Units)
 			s.Kept = append(s.Kept, f)
 		}
 		i += max(len(f.Units), 1)
 	}
-	run = inputs[start:]
-	flush()
+	flush(len(inputs))
 	for i := range s.Kept {
 		s.Kept[i].Partition = s.Partition
 	}
@@ -162,15 +189,18 @@ func (p *planner) assign(s *Step, inputs []Input, files map[string]*File) {
 // intactFile returns the stored file that starts at inputs[at], if all its days follow, unchanged and whole.
 func (p *planner) intactFile(inputs []Input, at int, files map[string]*File) (File, bool) {
 	f := files[inputs[at].From]
-	if f == nil || p.Rewrite != "" {
+	if f == nil || p.req.Rewrite != "" {
 		return File{}, false
 	}
 	end := at + len(f.Units)
-	if end > len(inputs) || at > 0 && inputs[at-1].Day == inputs[at].Day || end < len(inputs) && inputs[end].Day == inputs[end-1].Day {
+	splitsDay := func(border int) bool {
+		return 0 < border && border < len(inputs) && inputs[border-1].Day == inputs[border].Day
+	}
+	if end > len(inputs) || splitsDay(at) || splitsDay(end) {
 		return File{}, false
 	}
 	for i := range f.Units {
-		if in := &inputs[at+i]; in.From != f.ID || in.Redated || in.Reshape || in.Index != i {
+		if in := &inputs[at+i]; in.From != f.ID || in.Index != i || !in.Verbatim() {
 			return File{}, false
 		}
 	}
@@ -184,24 +214,25 @@ func (p *planner) intactFile(inputs []Input, at int, files map[string]*File) (Fi
 
 // cut divides a run of inputs into tasks of about equal size, at day borders.
 func (p *planner) cut(target Partition, run []Input) (tasks []Task) {
-	var total, filled int64
+	var total int64
 	for i := range run {
 		total += run[i].Weight()
 	}
-	limit := cmp.Or(p.TaskBytes, defaultTaskBytes)
-	share, start := total/max((total+limit-1)/limit, 1), 0
+	limit := cmp.Or(p.req.TaskBytes, defaultTaskBytes)
+	share := total / max((total+limit-1)/limit, 1)
+	var start int
+	var filled int64
 	for i := range run {
 		filled += run[i].Weight()
-		if i+1 == len(run) || filled >= share && run[i+1].Day != run[i].Day {
-			tasks = append(tasks, Task{target, run[start : i+1 : i+1]})
-			start, filled = i+1, 0
+		end := i + 1
+		if end == len(run) || filled >= share && run[end].Day != run[i].Day {
+			tasks = append(tasks, Task{Partition: target, Inputs: run[start:end:end]})
+			start = end
+			filled = 0
 		}
 	}
 	return tasks
 }
-
-// Weight estimates the work that the unit takes, in bytes of text.
-func (u *Unit) Weight() int64 { return max(u.Size, u.Bytes) }
 
 // Reason says in a line why the partition changes. rows gives a day's new row count, or false if that is not known yet.
 func (s *Step) Reason(rows func(Day) (int64, bool)) string {
@@ -224,7 +255,8 @@ func (s *Step) Reason(rows func(Day) (int64, bool)) string {
 		if !c.Loaded && added > 1 {
 			continue
 		}
-		if listed++; listed > shown {
+		listed++
+		if listed > shown {
 			continue
 		}
 		reason := fmt.Sprintf("%s: %s", c.Day, c.Reason)

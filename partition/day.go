@@ -2,7 +2,9 @@ package partition
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -73,3 +75,26 @@ type Range struct {
 
 // Contains reports whether d lies in r.
 func (r Range) Contains(d Day) bool { return r.Start <= d && d < r.End }
+
+// SpellDays writes ascending days as a short list of ranges.
+func SpellDays(days []Day) string {
+	const mostRanges = 10
+	days = slices.Compact(slices.Clone(days))
+	var ranges []string
+	for len(days) > 0 && len(ranges) < mostRanges {
+		n := 1
+		for n < len(days) && days[n] == days[n-1]+1 {
+			n++
+		}
+		if n == 1 {
+			ranges = append(ranges, days[0].String())
+		} else {
+			ranges = append(ranges, days[0].String()+" to "+days[n-1].String())
+		}
+		days = days[n:]
+	}
+	if len(days) > 0 {
+		ranges = append(ranges, fmt.Sprintf("%d more", len(days)))
+	}
+	return strings.Join(ranges, ", ")
+}

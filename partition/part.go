@@ -6,26 +6,40 @@ import (
 )
 
 // decidePart settles one day and part: units are what is loaded, and versions what is offered, top first.
-func (v *verdict) decidePart(units []Input, versions []Delivery) {
+func (v *verdict) decidePart(units []*Input, versions []Delivery) {
 	unit := v.soleUnit(units)
 	if len(versions) == 0 {
 		v.keepGone(unit, nil)
 		return
 	}
-	if !v.comparable(unit, versions) {
+	versions, overwritten := v.withoutOverwritten(unit, versions)
+	if len(versions) == 0 {
+		v.keepGone(unit, overwritten)
+		return
+	}
+	versions, ordered := v.comparable(unit, versions)
+	if !ordered {
+		v.keep(unit)
+		return
+	}
+	if len(versions) == 0 {
+		v.keepGone(unit, nil)
+		return
+	}
+	top := versions[0].Version.Rank
+	versions = v.skipBlank(unit, versions)
+	if len(versions) == 0 {
 		v.keep(unit)
 		return
 	}
 	// Passing over a blank version never takes the day below the one that is loaded.
-	top := versions[0].Version.Rank
-	versions = v.skipBlank(unit, versions)
-	if len(versions) == 0 || unit != nil && versions[0].Version.Rank < unit.Version.Rank && unit.Version.Rank <= top {
+	if unit != nil && versions[0].Version.Rank < unit.Version.Rank && unit.Version.Rank <= top {
 		v.keep(unit)
 		return
 	}
-	winner, agreed := v.topVersion(unit, versions)
+	winner := v.topVersion(unit, versions)
 	switch {
-	case !agreed:
+	case winner == nil:
 		v.keep(unit)
 	case unit == nil:
 		v.load(nil, winner, "new day")
@@ -38,176 +52,328 @@ func (v *verdict) decidePart(units []Input, versions []Delivery) {
 
 // soleUnit returns the part's unit, if any. There are several only after same_day or the pattern was edited.
 // Then the outranked ones leave, provided that they could be loaded again.
-func (v *verdict) soleUnit(units []Input) *Input {
+func (v *verdict) soleUnit(units []*Input) *Input {
 	if len(units) == 0 {
 		return nil
 	}
-	slices.SortStableFunc(units, func(a, b Input) int { return cmp.Compare(b.Version.Rank, a.Version.Rank) })
-	for i := 1; i < len(units); i++ {
-		u, top := &units[i], &units[0]
-		outranked := u.Version.Rank < top.Version.Rank && u.Variant == top.Variant && sameScheme(u.Version, top.Version)
-		switch offered := v.onOffer(u) != nil; {
-		case outranked && (offered || v.AllowDrop):
+	slices.SortStableFunc(units, func(a, b *Input) int { return cmp.Compare(b.Version.Rank, a.Version.Rank) })
+	top := units[0]
+	for _, u := range units[1:] {
+		outranked := u.Variant == top.Variant && u.Version.Below(top.Version)
+		switch {
+		case outranked && (v.req.AllowDrop || v.sourceOf(u) != nil):
 			v.change = "outranked by another version"
-		case offered:
+		case v.onOffer(u.Name) != nil:
 			v.keep(u)
 		default:
-			v.keepGone(u, nil)
+			v.noteGone(u)
+			v.keep(u)
 		}
 	}
-	return &units[0]
+	return top
 }
 
-func sameScheme(a, b Version) bool { return a.Scheme == b.Scheme || a.Rank == "" || b.Rank == "" }
-
-// comparable reports whether the names say which delivery wins. If not, it rejects those that are not loaded.
-func (v *verdict) comparable(unit *Input, versions []Delivery) bool {
-	first := &versions[0]
-	if unit != nil && (v.onOffer(unit) != nil || !v.mayDrop()) {
-		first = &unit.Delivery
+// withoutOverwritten leaves out the copies of texts that have been replaced, and returns one of them.
+// If the part has nothing else at all, they count again.
+func (v *verdict) withoutOverwritten(unit *Input, versions []Delivery) (current []Delivery, overwritten *Delivery) {
+	if !slices.ContainsFunc(versions, func(d Delivery) bool { return d.overwritten }) {
+		return versions, nil
 	}
-	ranked, ok := first, true
+	var old []*Delivery
 	for i := range versions {
 		d := &versions[i]
-		if ranked.Version.Rank == "" {
-			ranked = d
-		}
-		if d.Variant != first.Variant {
-			ok = false
-			note(&v.Rejected, d, `%s is for the same day as %s, and the names do not say how they relate: `+
-				`set same_day = "versions" if one replaces the other (for words, with versions = [...] in their order), `+
-				`or same_day = "parts" if the day is both`, d.Name, first.Name)
-		} else if !sameScheme(d.Version, ranked.Version) {
-			ok = false
-			note(&v.Rejected, d, `%s and %s are versions of one day, and words have no order: `+
-				`list them, lowest first, as in versions = ["prelim", "final"]`, d.Name, ranked.Name)
+		if d.overwritten && (unit == nil || v.hashLike(unit, d) != unit.Hash) {
+			old = append(old, d)
+		} else {
+			current = append(current, *d)
 		}
 	}
-	return ok
+	switch {
+	case len(old) == 0 || len(current) == 0 && unit == nil:
+		return versions, nil
+	case len(current) == 0:
+		overwritten = old[0]
+		old = old[1:]
+	}
+	for _, d := range old {
+		v.notices.supersede(d, CodeOutranked, "it is a copy of a text that has been replaced")
+	}
+	return current, overwritten
+}
+
+// comparable reports whether the names say which delivery wins. If not, it rejects those that are not loaded.
+// It returns the versions without those that only repeat another's text under a word such as "_old".
+func (v *verdict) comparable(unit *Input, versions []Delivery) (ranked []Delivery, ordered bool) {
+	first := v.reference(unit, versions)
+	ordered = true
+	ranked = versions[:0:0]
+	numbered := first // the first that has a version
+	for i := range versions {
+		d := &versions[i]
+		// A word that was allowed to win once stays a version of its day.
+		version := d.Version
+		if unit != nil && version.Scheme == unit.Version.Scheme {
+			version.Unasked = unit.Version.Unasked
+		}
+		switch {
+		case d.Variant == first.Variant && version.ComparesWith(numbered.Version) && version.ComparesWith(first.Version):
+			ranked = append(ranked, *d)
+			ranked[len(ranked)-1].Version = version
+			if numbered.Version.Rank == "" {
+				numbered = &ranked[len(ranked)-1]
+			}
+		case d.Variant != first.Variant:
+			ordered = false
+			v.notices.reject(d, CodeAmbiguous, `%s is for the same day as %s, and the names do not say how they relate: `+
+				`set same_day = "versions" if one replaces the other (for words, with versions = [...] in their order), `+
+				`same_day = "parts" if the day is both, or exclude if one does not belong`, d.Name, first.Name)
+		case (version.Unasked || first.Version.Unasked) && v.repeats(unit, first, d):
+			v.notices.supersede(d, CodeCopy, "has the same text as %s", first.Name)
+		default:
+			ordered = false
+			v.notices.reject(d, CodeAmbiguous, `%s and %s are for the same day, and words have no order: `+
+				`list them, lowest first, as in versions = ["prelim", "final"], or set exclude if one does not belong`, d.Name, numbered.Name)
+		}
+	}
+	return ranked, ordered
+}
+
+// reference returns what the other names of a part have to be comparable with: the loaded one, unless that is leaving.
+func (v *verdict) reference(unit *Input, versions []Delivery) *Delivery {
+	if unit != nil && (v.onOffer(unit.Name) != nil || !v.mayDrop()) {
+		return &unit.Delivery
+	}
+	if i := slices.IndexFunc(versions, func(d Delivery) bool { return !d.Version.Unasked }); i >= 0 {
+		return &versions[i]
+	}
+	return &versions[0]
+}
+
+// repeats reports whether d has the text of first, which is the unit's delivery or one on offer.
+func (v *verdict) repeats(unit *Input, first, d *Delivery) bool {
+	if unit != nil && first == &unit.Delivery {
+		return v.hashLike(unit, d) == unit.Hash
+	}
+	ours := v.hash(first)
+	return v.hash(d) == ours && ours != ""
 }
 
 // skipBlank passes over top versions that have no bytes, or no rows while a lower version may have some.
 func (v *verdict) skipBlank(unit *Input, versions []Delivery) []Delivery {
-	for ; len(versions) > 0; versions = versions[1:] {
+	mayHaveRows := func(d Delivery) bool { return d.Size > 0 && !v.finding(&d).Empty }
+	worthKeeping := !v.mayEmpty() && (unit == nil || unit.Rows > 0 || unit.Filtered)
+	for len(versions) > 0 {
 		d := &versions[0]
-		mayHaveRows := func(o Delivery) bool { return o.Size > 0 && !v.finding(&o).Empty }
-		switch f := v.finding(d); {
+		f := v.finding(d)
+		switch {
 		case d.Size == 0 || f.Hash != "" && f.Bytes == 0:
-			note(&v.Pending, d, "the file is empty")
-		case f.Empty && d.Set == Whole && !v.mayEmpty() && (unit == nil || unit.Rows > 0) && slices.ContainsFunc(versions[1:], mayHaveRows):
+			v.notices.postpone(d, CodeNotReady, "the file is empty")
+		case f.Empty && d.Set == Whole && worthKeeping && slices.ContainsFunc(versions[1:], mayHaveRows):
 			v.holdEmpty(d)
 		default:
 			return versions
 		}
+		versions = versions[1:]
 	}
 	return nil
 }
 
-// topVersion returns the winner and notes the losers. Deliveries of equal rank must agree on their text.
-func (v *verdict) topVersion(unit *Input, versions []Delivery) (winner *Delivery, agreed bool) {
-	winner, agreed = &versions[0], true
-	for i := range versions {
-		if d := &versions[i]; unit != nil && d.Name == unit.Name && d.Version.Rank == winner.Version.Rank {
-			winner = d
-		}
+// topVersion returns the winner and notes the losers. It returns nil if deliveries of the top rank disagree.
+func (v *verdict) topVersion(unit *Input, versions []Delivery) *Delivery {
+	tied := 1
+	for tied < len(versions) && versions[tied].Version.Rank == versions[0].Version.Rank {
+		tied++
 	}
-	for i := range versions {
-		switch d := &versions[i]; {
-		case d == winner:
-		case d.Version.Rank < winner.Version.Rank:
-			note(&v.Superseded, d, "%s is a higher version", winner.Name)
-		case !v.ready(d) || !v.ready(winner):
-			agreed = false
-		default:
-			ours, theirs := v.hash(winner), v.hash(d)
-			if ours == theirs && ours != "" {
-				note(&v.Superseded, d, "has the same text as %s", winner.Name)
-				continue
-			}
-			agreed = false
-			if ours != "" && theirs != "" {
-				note(&v.Rejected, d, "%s and %s are the same version of one day, but their text differs: remove one, or give it a version",
-					d.Name, winner.Name)
-			}
-		}
+	winner := &versions[0]
+	if tied > 1 {
+		winner = v.breakTie(unit, versions[:tied])
 	}
-	return winner, agreed
+	for i := tied; i < len(versions); i++ {
+		v.notices.supersede(&versions[i], CodeOutranked, "%s is a higher version", cmp.Or(winner, &versions[0]).Name)
+	}
+	return winner
 }
+
+// breakTie chooses among deliveries of one rank. They must have one text, apart from copies of the loaded one:
+// those give way to a correction that has arrived elsewhere.
+func (v *verdict) breakTie(unit *Input, tied []Delivery) *Delivery {
+	var loaded, fresh []*Delivery
+	complete := true
+	for i := range tied {
+		d := &tied[i]
+		switch {
+		case unit != nil && v.hashLike(unit, d) == unit.Hash:
+			loaded = append(loaded, d)
+		case v.ready(d) && v.hash(d) != "":
+			fresh = append(fresh, d)
+		default:
+			complete = false
+		}
+	}
+	var kept *Delivery
+	if len(loaded) > 0 {
+		kept = v.followUnit(unit, loaded)
+	}
+	if !complete {
+		return nil
+	}
+	winner := kept
+	if len(fresh) > 0 {
+		winner = fresh[0]
+	}
+	for _, d := range fresh {
+		rival := winner
+		if i := slices.IndexFunc(loaded, func(old *Delivery) bool { return sideBySide(old, d) }); i >= 0 {
+			rival = loaded[i]
+		} else if v.hash(d) == v.hash(winner) {
+			continue
+		}
+		complete = false
+		v.notices.reject(d, CodeAmbiguous, "%s and %s are the same version of one day, but their text differs: remove one, or give it a version",
+			d.Name, rival.Name)
+	}
+	if !complete {
+		return nil
+	}
+	for _, d := range slices.Concat(loaded, fresh) {
+		switch {
+		case d == winner:
+		case len(fresh) > 0 && slices.Contains(loaded, d):
+			v.notices.supersede(d, CodeOutranked, "%s corrects it", winner.Name)
+		default:
+			v.notices.supersede(d, CodeCopy, "has the same text as %s", winner.Name)
+		}
+	}
+	return winner
+}
+
+// sideBySide reports whether two files stand for the same name in one folder, as .csv and .csv.gz do. Then neither is the newer.
+func sideBySide(old, d *Delivery) bool {
+	isMarkedCopy := old.Home != "" && folderOf(old.Home) == folderOf(old.Name)
+	return folderOf(old.Name) == folderOf(d.Name) && !isMarkedCopy
+}
+
+// followUnit records where a unit's text lies now, and returns the one of those files that stands for it.
+func (v *verdict) followUnit(unit *Input, files []*Delivery) *Delivery {
+	own := files[0]
+	for _, d := range files {
+		if d.Name == unit.Name {
+			own = d
+		}
+	}
+	if own.Version.Rank != unit.Version.Rank {
+		return own
+	}
+	unit.adopt(own)
+	for _, d := range files {
+		unit.visit(folderOf(d.Name))
+	}
+	return own
+}
+
+// adopt records that the unit's text is now offered as d.
+func (u *Input) adopt(d *Delivery) {
+	if u.sameFile(d) {
+		return
+	}
+	origin := u.LoadedAs()
+	folders := u.folders()
+	u.Delivery = *d.In(u.Encoding)
+	u.Wait = ""
+	u.overwritten = false
+	u.Origin = ""
+	if origin != d.Name {
+		u.Origin = origin
+	}
+	u.visit(folders...)
+}
+
+// The reasons for which a delivery replaces loaded rows by itself.
+const (
+	newContent = "new content"
+	newVersion = "new version"
+)
 
 // decideChange compares a loaded unit with a winner of the same or a higher rank.
 func (v *verdict) decideChange(unit *Input, d *Delivery) {
-	same := d.Name == unit.Name && d.Fingerprint == unit.Fingerprint
-	newVersion := d.Version.Rank != unit.Version.Rank
-	reason := NewContent
-	if newVersion {
-		reason = NewVersion
+	isHigher := d.Version.Rank != unit.Version.Rank
+	reason := newContent
+	if isHigher {
+		reason = newVersion
 	}
 	switch {
-	case v.mandate == swept || v.mandate == named:
+	case v.scope == inRange || v.scope == byName:
 		v.load(unit, d, "rebuilt on request")
 		return
-	case v.Detect == Always && v.open() && v.mandate == routine:
+	case v.req.Detect == Always && v.open() && v.scope == byPolicy:
 		v.load(unit, d, "change detection is off")
 		return
-	case same:
-		v.keepOrReread(unit, d)
-		return
-	case !v.ready(d):
+	case unit.sameFile(d):
 		v.keep(unit)
 		return
 	}
 
 	// A day that will be parsed anyway is not hashed first: parsing gives the hash too.
 	f := v.finding(d)
-	if v.mayChange() && f.Hash == "" && d.Name == unit.Name && d.Size != unit.Size || v.mayChange() && newVersion && v.Detect != ByMark {
+	resized := f.Hash == "" && d.Name == unit.Name && d.Size != unit.Size
+	if v.mayChange() && (resized || isHigher && v.req.Detect != ByMark) {
 		v.load(unit, d, reason)
 		return
 	}
-	switch hash := v.hash(d); {
-	case hash == "":
-		v.keep(unit)
-	case hash == unit.Hash:
+	hash := v.hashLike(unit, d)
+	switch {
+	case hash == unit.Hash && d.Wait == "":
 		unit.adopt(d)
-		v.keepOrReread(unit, d)
-	case !v.mayChange():
-		note(&v.Held, d, "%s for an archived day; %s", reason, v.command())
 		v.keep(unit)
-	case v.Detect == ByMark && f.Parsed && f.Mark == unit.Mark && v.mandate == routine:
-		note(&v.Superseded, d, "its text differs, but the maximum that detect_changes watches is still %s", unit.Mark)
+	case !v.ready(d) || !v.ready(d.In(unit.Encoding)) || hash == "":
+		v.keep(unit)
+	case !v.mayChange():
+		v.notices.hold(d, CodeArchived, "%s for an archived day", reason)
+		v.keep(unit)
+	case v.req.Detect == ByMark && f.Mark != "" && f.Mark == unit.Mark && v.scope == byPolicy:
+		v.notices.supersede(d, CodeUnmoved, "its text differs, but the maximum that detect_changes watches is still %s", unit.Mark)
 		v.keep(unit)
 	default:
 		v.load(unit, d, reason)
 	}
 }
 
-// ready reports whether d can be read, and notes why not.
-func (v *verdict) ready(d *Delivery) bool {
-	f := v.finding(d)
-	if wait := cmp.Or(d.Wait, f.Wait); wait != "" {
-		note(&v.Pending, d, "%s", wait)
-		return false
-	}
-	if f.Fault != "" {
-		note(&v.Rejected, d, "%s", f.Fault)
-		return false
-	}
-	return true
-}
-
 // load puts d in the place of unit, which stays if d cannot be read.
 func (v *verdict) load(unit *Input, d *Delivery, reason string) {
+	if unit != nil && unit.Encoding != d.Encoding && v.keepsEncoding(unit, d) && v.hashLike(unit, d) == unit.Hash {
+		if remembered := d.In(unit.Encoding); !v.finding(remembered).Undecodable {
+			d = remembered
+		}
+	}
 	if !v.ready(d) {
 		v.keep(unit)
 		return
 	}
-	if unit == nil && len(v.loaded) > 0 {
+	next := Input{Unit: Unit{Delivery: *d, Recipe: v.req.Recipe, Lookups: v.req.Lookups}}
+	next.overwritten = false
+	if unit != nil {
+		next.Corrects = !unit.sameFile(d) && v.finding(d).Hash != unit.Hash
+		next.visit(unit.folders()...)
+	} else if len(v.loaded) > 0 {
 		reason = "new part"
 	}
-	next := Unit{Delivery: *d, Lookups: v.Lookups}
-	if len(v.Recipes) > 0 {
-		next.Recipe = v.Recipes[0]
+	for _, other := range v.offeredFor(d.Part) {
+		if other.Home == d.HomeName() && !other.overwritten {
+			next.visit(folderOf(other.Name))
+		}
 	}
-	v.next, v.change = append(v.next, Input{Unit: next}), cmp.Or(v.change, reason)
+	v.next = append(v.next, next)
+	v.change = cmp.Or(v.change, reason)
+}
+
+// offeredFor returns the deliveries of one part.
+func (v *verdict) offeredFor(part string) []Delivery {
+	start, _ := slices.BinarySearchFunc(v.offered, part, func(d Delivery, part string) int { return comparePart(d.Part, part) })
+	end := start
+	for end < len(v.offered) && v.offered[end].Part == part {
+		end++
+	}
+	return v.offered[start:end]
 }
 
 func (v *verdict) keep(unit *Input) {
@@ -216,21 +382,13 @@ func (v *verdict) keep(unit *Input) {
 	}
 }
 
-func (v *verdict) keepOrReread(unit *Input, d *Delivery) {
-	if reason := v.outdated(unit); reason != "" {
-		v.load(unit, d, reason)
-	} else {
-		v.keep(unit)
-	}
-}
-
 // keepGone handles a unit whose delivery has left the source. lower is the best version that remains, if any.
 func (v *verdict) keepGone(unit *Input, lower *Delivery) {
 	switch {
 	case !v.mayDrop():
-		note(&v.Gone, &unit.Delivery, "no longer in the source; its rows stay")
+		v.noteGone(unit)
 		if lower != nil {
-			note(&v.Superseded, lower, "%s is a higher version", unit.Name)
+			v.notices.supersede(lower, CodeOutranked, "%s is a higher version", unit.Name)
 		}
 		v.keep(unit)
 	case lower != nil:
@@ -238,4 +396,8 @@ func (v *verdict) keepGone(unit *Input, lower *Delivery) {
 	default:
 		v.change = "removed from the source"
 	}
+}
+
+func (v *verdict) noteGone(unit *Input) {
+	v.notices.Gone = append(v.notices.Gone, notice(&unit.Delivery, CodeGone, "no longer in the source; its rows stay"))
 }

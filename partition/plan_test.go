@@ -15,7 +15,7 @@ func offer(specs string) (deliveries []Delivery, findings map[string]Finding) {
 		name, text, _ := strings.Cut(strings.TrimSuffix(spec, "'"), "=")
 		text = cmp.Or(text, "a")
 		words := strings.Split(name, ".")
-		d := Delivery{Name: name, Day: day(words[0]), Fingerprint: spec, Size: 10, Alias: strings.TrimSuffix(name, ".moved")}
+		d := Delivery{Name: name, Day: day(words[0]), Fingerprint: spec, Size: 10, Alias: strings.TrimSuffix(strings.TrimSuffix(name, ".moved"), ".gz")}
 		for _, word := range words[1:] {
 			switch {
 			case word[0] == 'v':
@@ -45,6 +45,10 @@ func apply(state *State, specs string, req Request) (*State, string) {
 	var deliveries []Delivery
 	deliveries, req.Findings = offer(specs)
 	req.Clock = cmp.Or(req.Clock, day("2030-01-01"))
+	req.ReadName = func(name string) (Delivery, bool) {
+		read, _ := offer(name)
+		return read[0], true
+	}
 	plan := Make(state, deliveries, req)
 	next := plan.Next
 	var said []string
@@ -64,7 +68,8 @@ func apply(state *State, specs string, req Request) (*State, string) {
 			next.Files = append(next.Files, f)
 		}
 	}
-	for i, list := range [][]Notice{plan.Held, plan.Pending, plan.Rejected, plan.Gone, plan.Superseded, plan.Expired} {
+	notices := plan.Notices
+	for i, list := range [][]Notice{notices.Held, notices.Pending, notices.Rejected, notices.Gone, notices.Superseded, notices.Expired} {
 		for _, n := range list {
 			said = append(said, []string{"held", "pending", "rejected", "gone", "superseded", "expired"}[i]+" "+n.File)
 		}
@@ -117,11 +122,17 @@ func TestPlan(t *testing.T) {
 		{"after the head", "0605", "0605 0701", nil, "pending 0701"},
 		{"young", "0605", "0605=young", nil, "pending 0605"},
 		{"faulty", "0605", "0605=bad 0606", nil, "rebuilt Q2-06, read 0606, rejected 0605"},
-		{"expiry", "2023-03-01 0605", "0605 2025-01-01", on("2025-01-02"), "dropped 2023, merged Q2, created 2025-Q1-01, read 2025-01-01"},
+		{"expiry", "2023-09-01 0605", "0605 2025-01-01", on("2025-01-02"), "dropped 2023, merged Q2, created 2025-Q1-01, read 2025-01-01"},
 		{"wrong clock", "0605", "", on("2028-01-01"), "merged 2024, warning"},
 		{"wrong clock, with the source there", "0605", "0605", on("2028-01-01"), "dropped Q2-06, expired 0605"},
 		{"keep shortened", "2023-03-01 0605", "0605", func(r *Request) { r.Policy = policy("6 months", "2 months") }, "rebuilt 2023-Q1-03, warning"},
 		{"keep shortened, --allow-drop", "2023-03-01 0605", "0605", func(r *Request) { r.Policy, r.AllowDrop = policy("6 months", "2 months"), true }, "dropped 2023"},
+		{"a file dated by the wrong clock", "0605", "2052-01-01", on("2052-01-01"), "merged 2024, created 2052-Q1-01, read 2052-01-01, warning"},
+		{"overwritten with as many bytes, under the wrong clock", "0605", "0605=b", on("2028-01-01"), "merged 2024, expired 0605, warning"},
+		{"on_missing = drop, with the clock set back", "0105 0605", "0605", func(r *Request) { r.MirrorDeletes, r.Today, r.Clock = true, day("0106"), day("0106") }, "rebuilt Q1-01, gone 0105"},
+		{"far in the future", "0605", "0605 2052-01-01", nil, "held 2052-01-01"},
+		{"each day vouches for a year", "", "2025-06-01 2026-05-01 2027-06-01", func(r *Request) { r.Policy = Policy{} }, "created 2025-Q2-06-01, read 2025-06-01, created 2026-Q2-05-01, read 2026-05-01, held 2027-06-01"},
+		{"latest, more than a week ahead", "0605", "0605 0623", func(r *Request) { r.Latest = true }, "held 0623"},
 		{"earlier --as-of", "0105 0205 0605", "0105 0205 0605", on("0210"), "warning"},
 		{"stored date ahead of the clock", "0105 0205", "0105 0205", func(r *Request) { r.Today, r.Clock = day("0210"), day("0210") }, "rebuilt Q1-01, rebuilt Q1-02"},
 		{"incomplete set", "", "0605.1of2", nil, "pending 0605.1of2"},
@@ -142,12 +153,13 @@ func TestPlan(t *testing.T) {
 		{"equal rank, other text", "", "0605 0605.gz=b", nil, "rejected 0605.gz"},
 		{"detect_changes = off", "0105 0605", "0105 0605", func(r *Request) { r.Detect = Always }, "rebuilt Q2-06, read 0605"},
 		{"detect_changes = max", "0605 0606", "0605=aa 0606=b", func(r *Request) { r.Detect = ByMark }, "rebuilt Q2-06, read 0606, superseded 0605"},
-		{"new definition", "0105 0106", "0105", func(r *Request) { r.Recipes = []string{"new"} }, "rebuilt Q1, read 0105, gone 0106"},
+		{"new definition", "0105 0106", "0105", func(r *Request) { r.Recipe = "new" }, "rebuilt Q1, read 0105, gone 0106"},
 		{"new lookup", "0105 0605", "0105 0605", func(r *Request) { r.Lookups = "new" }, "rebuilt Q2-06, read 0605, held 0105"},
 		{"latest", "0505", "0505 0605 0606=none", func(r *Request) { r.Latest = true }, "dropped Q2-05, created Q2-06, read 0605, held 0606, superseded 0505"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			req := Request{Policy: policy("1 year", "2 months"), Today: day("0615")}
+			req.Previous = req.Policy
 			state, _ := apply(&State{}, c.loaded, req)
 			if c.change != nil {
 				c.change(&req)
@@ -156,6 +168,7 @@ func TestPlan(t *testing.T) {
 			if got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
+			req.Previous = req.Policy
 			if _, again := apply(state, c.offered, req); req.Rebuild == nil && req.Detect != Always && (strings.Contains(again, "read") || strings.Contains(again, "ed Q")) {
 				t.Errorf("a second run is not idle: %s", again)
 			}

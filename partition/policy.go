@@ -8,10 +8,10 @@ import (
 
 // Policy is Power BI's incremental-refresh policy. The zero value keeps every day and closes none.
 type Policy struct {
-	Keep            Periods // how much history stays
-	Refresh         Periods // the window in which loaded days may change
-	CompletePeriods bool    // the window ends with the last finished period
-	ClosedEnd       bool    // a partition is RangeStart < day <= RangeEnd
+	Keep            Periods `json:"keep,omitzero"`             // how much history stays
+	Refresh         Periods `json:"refresh,omitzero"`          // the window in which loaded days may change
+	CompletePeriods bool    `json:"completePeriods,omitempty"` // the window ends with the last finished period
+	ClosedEnd       bool    `json:"closedEnd,omitempty"`       // a partition is RangeStart < day <= RangeEnd
 }
 
 // Validate reports a policy that Power BI would refuse.

@@ -5,8 +5,10 @@ import "slices"
 // Request is everything besides the two states that a plan depends on.
 type Request struct {
 	Policy Policy
-	Today  Day // --as-of, or else Clock
-	Clock  Day // the real today
+	// Previous is the policy of the last refresh.
+	Previous Policy
+	Today    Day // --as-of, or else Clock
+	Clock    Day // the real today
 
 	Detect           Detection
 	ApplyCorrections bool // take changes to archived days instead of holding them
@@ -18,15 +20,26 @@ type Request struct {
 	Rebuild *Selection
 	// Only, if set, hides the deliveries of all other days.
 	Only *Range
-	// Recipes lists the values of [Unit.Recipe] that are up to date, the one for new units first.
-	// Other units are reloaded where their text is still on offer, archived or not.
-	Recipes []string
+
+	// ReadName reads any name as the source reads those that it offers. It must be pure.
+	ReadName func(name string) (Delivery, bool)
+	// FoldersAreParts is set if a folder that the name does not explain marks a part.
+	FoldersAreParts bool
+
+	// Encoding is that of the offered deliveries.
+	Encoding string
+	// Recipe is the current [Unit.Recipe]. Units with another are reloaded where their text is still on offer, archived or not.
+	Recipe string
 	// Reread reloads such units whatever their recipe.
 	Reread bool
 	// Reshape asks for the units that are not reloaded to be shaped again from their stored rows.
 	Reshape bool
+	// ShapesByDay is set if the shaping reads a row's day, so that moving a unit to another day changes its rows.
+	ShapesByDay bool
 	// Lookups is the current [Unit.Lookups]. A difference is a change like any other, and follows the policy.
 	Lookups string
+	// RejoinLosesRows is set if stored rows are not enough to follow a changed lookup file.
+	RejoinLosesRows bool
 	// Rewrite, if set, is the reason why no stored file can stay as it is.
 	Rewrite string
 

@@ -14,33 +14,44 @@ func (v *verdict) decideSet() {
 	}
 	current, rivals := v.sets(replaced)
 	switch {
-	case len(rivals) > 1 && !switches(rivals[0][0].Set, rivals[1][0].Set) &&
-		slices.ContainsFunc(rivals[1], func(d Delivery) bool { return d.Version.Rank >= rankOf(rivals[0]) }):
-		v.holdAll(slices.Concat(rivals[:2]...), "the day came in two complete sets of parts, and nothing says which is newer; remove one of the two")
+	case len(rivals) > 1 && neitherIsNewer(rivals[0], rivals[1]):
+		v.holdUndecided(slices.Concat(rivals[:2]...), "the day came in two complete sets of parts, and nothing says which is newer")
 		v.decideParts(v.loaded, current)
 	case len(v.loaded) == 0 && len(rivals) > 0:
-		current, rivals = rivals[0], rivals[1:]
-		if i := slices.IndexFunc(rivals, func(r []Delivery) bool { return switches(current[0].Set, r[0].Set) }); i >= 0 {
-			v.holdAll(slices.Concat(current, rivals[i]), "the day came both as one file and in parts; remove one of the two")
+		best := rivals[0]
+		others := rivals[1:]
+		if i := slices.IndexFunc(others, func(set []Delivery) bool { return switches(best[0].Set, set[0].Set) }); i >= 0 {
+			v.holdUndecided(slices.Concat(best, others[i]), "the day came both as one file and in parts")
 			return
 		}
-		v.decideParts(nil, current)
-		replaced = v.supersede(slices.Concat(rivals...))
+		v.decideParts(nil, best)
+		replaced = v.supersedeSet(slices.Concat(others...))
 	case len(rivals) > 0 && v.replaceSet(rivals[0]):
-		replaced = append(replaced, v.supersede(slices.Concat(append(rivals[1:], current)...))...)
+		losers := append(slices.Concat(rivals[1:]...), current...)
+		replaced = append(replaced, v.supersedeSet(losers)...)
 		for i := range v.loaded {
 			replaced = append(replaced, v.loaded[i].Hash)
 		}
 	default:
 		v.decideParts(v.loaded, current)
 	}
-	slices.Sort(replaced)
 	for i := range v.next {
-		v.next[i].Replaces, replaced = strings.TrimSpace(strings.Join(slices.Compact(replaced), " ")), nil
+		v.next[i].Replaces = ""
+	}
+	if len(v.next) > 0 {
+		slices.Sort(replaced)
+		v.next[0].Replaces = strings.TrimSpace(strings.Join(slices.Compact(replaced), " "))
 	}
 }
 
+// switches reports whether two divisions differ by more than the total of an "N of M" set.
 func switches(from, to int) bool { return from != to && (from <= 0 || to <= 0) }
+
+func neitherIsNewer(best, second []Delivery) bool {
+	rank := rankOf(best)
+	reachesBest := func(d Delivery) bool { return d.Version.Rank >= rank }
+	return !switches(best[0].Set, second[0].Set) && slices.ContainsFunc(second, reachesBest)
+}
 
 // sets returns the deliveries that divide the day as it is loaded, and the other complete sets, best first.
 // A set whose every text has been replaced before is not among them.
@@ -48,22 +59,22 @@ func (v *verdict) sets(replaced []string) (current []Delivery, rivals [][]Delive
 	for _, d := range v.offered {
 		if len(v.loaded) > 0 && d.Set == v.loaded[0].Set {
 			current = append(current, d)
-		} else if i := slices.IndexFunc(rivals, func(r []Delivery) bool { return r[0].Set == d.Set }); i >= 0 {
-			rivals[i] = append(rivals[i], d)
-		} else {
-			rivals = append(rivals, []Delivery{d})
+			continue
 		}
+		i := slices.IndexFunc(rivals, func(set []Delivery) bool { return set[0].Set == d.Set })
+		if i < 0 {
+			i = len(rivals)
+			rivals = append(rivals, nil)
+		}
+		rivals[i] = append(rivals[i], d)
 	}
+	mayComeBack := v.scope != byPolicy && v.req.AllowDrop
 	rivals = slices.DeleteFunc(rivals, func(set []Delivery) bool {
-		if len(replaced) > 0 && (v.mandate == routine || !v.AllowDrop) && v.wasReplaced(set, replaced) {
-			v.supersede(set)
+		if len(replaced) > 0 && !mayComeBack && v.wasReplaced(set, replaced) {
+			v.supersedeSet(set)
 			return true
 		}
-		parts := len(splitParts(set))
-		for i := 0; parts < set[0].Set && i < len(set); i++ {
-			note(&v.Pending, &set[i], "%d of %d parts have arrived", parts, set[0].Set)
-		}
-		return parts < set[0].Set
+		return !v.isComplete(set)
 	})
 	slices.SortFunc(rivals, func(a, b []Delivery) int {
 		return cmp.Or(cmp.Compare(rankOf(b), rankOf(a)), cmp.Compare(b[0].Set, a[0].Set))
@@ -71,47 +82,101 @@ func (v *verdict) sets(replaced []string) (current []Delivery, rivals [][]Delive
 	return current, rivals
 }
 
+// isComplete reports whether all the parts of a set have arrived, and notes it if not.
+func (v *verdict) isComplete(set []Delivery) bool {
+	total := set[0].Set
+	if total <= 0 {
+		return true
+	}
+	arrived := len(splitParts(set))
+	if arrived >= total {
+		return true
+	}
+	for i := range set {
+		v.notices.postpone(&set[i], CodeIncomplete, "%d of %d parts have arrived", arrived, total)
+	}
+	return false
+}
+
 // wasReplaced looks at every delivery, so that all the missing hashes are asked for at once.
 func (v *verdict) wasReplaced(set []Delivery, replaced []string) bool {
 	all := true
 	for i := range set {
-		all = set[i].Wait == "" && slices.Contains(replaced, v.hash(&set[i])) && all
+		if !slices.Contains(replaced, v.hash(&set[i])) {
+			all = false
+		}
 	}
 	return all
 }
 
 // rankOf returns the version that every part of a set has reached. Correcting one part does not raise it.
 func rankOf(set []Delivery) string {
-	return slices.MinFunc(splitParts(set), func(a, b []Delivery) int { return cmp.Compare(a[0].Version.Rank, b[0].Version.Rank) })[0].Version.Rank
+	parts := splitParts(set)
+	lowest := parts[0][0].Version.Rank
+	for _, versions := range parts {
+		lowest = min(lowest, versions[0].Version.Rank)
+	}
+	return lowest
 }
 
 // replaceSet tries to put another division of the day in place of the loaded one, whole or not at all.
 func (v *verdict) replaceSet(set []Delivery) bool {
-	switch outranks := func(u Input) bool { return u.Version.Rank <= rankOf(set) }; {
-	case switches(v.loaded[0].Set, set[0].Set) && v.mandate < release:
-		v.holdAll(set, "the day switches between one file and parts; "+v.command())
+	rank := rankOf(set)
+	reachesLoaded := slices.ContainsFunc(v.loaded, func(u Input) bool { return u.Version.Rank <= rank })
+	switch {
+	case switches(v.loaded[0].Set, set[0].Set) && v.scope < heldApplied:
+		v.holdSet(set, CodeOtherDivision, "the day switches between one file and parts")
 		return false
-	case !slices.ContainsFunc(v.loaded, outranks) && v.mandate < release:
-		v.holdAll(set, "new set of parts with a lower version than the loaded one; "+v.command())
+	case !reachesLoaded && v.scope < heldApplied:
+		v.holdSet(set, CodeOtherDivision, "new set of parts with a lower version than the loaded one")
 		return false
 	case !v.mayChange():
-		v.holdAll(set, "new set of parts for an archived day; "+v.command())
+		v.holdSet(set, CodeArchived, "new set of parts for an archived day")
 		return false
 	}
 	v.decideParts(nil, set)
 	if len(v.next) < len(splitParts(set)) {
-		v.next, v.change = nil, ""
+		v.next = nil
+		v.change = ""
 		return false
+	}
+	for i := range v.next {
+		v.next[i].Corrects = true
 	}
 	v.change = "new set of parts"
 	return true
 }
 
-// supersede notes that deliveries have lost to another set, and returns their hashes.
-func (v *verdict) supersede(losers []Delivery) (hashes []string) {
+func (v *verdict) holdSet(set []Delivery, code Code, reason string) {
+	for i := range set {
+		v.notices.hold(&set[i], code, "%s", reason)
+	}
+}
+
+// holdUndecided holds two divisions of a day between which no run can choose.
+func (v *verdict) holdUndecided(deliveries []Delivery, reason string) {
+	for i := range deliveries {
+		v.notices.Held = append(v.notices.Held, notice(&deliveries[i], CodeOtherDivision, "%s; remove one of the two", reason))
+	}
+}
+
+// supersedeSet notes that deliveries have lost to another set, and returns their hashes.
+func (v *verdict) supersedeSet(losers []Delivery) (hashes []string) {
+	if len(losers) == 0 {
+		return nil
+	}
+	units := map[string]*Input{}
+	for i := range v.loaded {
+		units[v.loaded[i].Name] = &v.loaded[i]
+	}
 	for i := range losers {
-		note(&v.Superseded, &losers[i], "another set of parts replaces it")
-		hashes = append(hashes, v.hash(&losers[i]))
+		d := &losers[i]
+		v.notices.supersede(d, CodeOutranked, "another set of parts replaces it")
+		if u := units[d.Name]; u != nil && u.sameFile(d) && u.Encoding == d.Encoding {
+			hashes = append(hashes, u.Hash)
+		} else {
+			hashes = append(hashes, v.hash(d))
+		}
 	}
 	return hashes
 }
@@ -123,32 +188,34 @@ func splitParts(set []Delivery) (parts [][]Delivery) {
 		for n < len(set) && set[n].Part == set[0].Part {
 			n++
 		}
-		parts, set = append(parts, set[:n]), set[n:]
+		parts = append(parts, set[:n])
+		set = set[n:]
 	}
 	return parts
 }
 
 func (v *verdict) decideParts(loaded []Input, offered []Delivery) {
-	units := make(map[string][]Input, len(loaded))
-	for _, u := range loaded {
-		units[u.Part] = append(units[u.Part], u)
+	units := make(map[string][]*Input, len(loaded))
+	for i := range loaded {
+		units[loaded[i].Part] = append(units[loaded[i].Part], &loaded[i])
 	}
-	parts := splitParts(offered)
-	for _, versions := range parts {
-		v.decidePart(units[versions[0].Part], versions)
-		delete(units, versions[0].Part)
+	for _, versions := range splitParts(offered) {
+		part := versions[0].Part
+		v.decidePart(units[part], versions)
+		delete(units, part)
 	}
-	for _, u := range loaded {
-		if gone, ok := units[u.Part]; ok {
+	for i := range loaded {
+		if gone, ok := units[loaded[i].Part]; ok {
+			delete(units, loaded[i].Part)
 			v.decidePart(gone, nil)
-			delete(units, u.Part)
 		}
 	}
 	if len(loaded) == 0 && len(offered) > 0 && len(v.next) < offered[0].Set {
 		for i := range v.next {
-			note(&v.Pending, &v.next[i].Delivery, "waits for the other parts of its set")
+			v.notices.postpone(&v.next[i].Delivery, CodeIncomplete, "waits for the other parts of its set")
 		}
-		v.next, v.change = nil, ""
+		v.next = nil
+		v.change = ""
 	}
 	slices.SortStableFunc(v.next, func(a, b Input) int { return comparePart(a.Part, b.Part) })
 }

@@ -1,53 +1,16 @@
 package partition
 
-// Delivery is one thing that a source offers for a day. The planner gives no meaning to its Name.
-type Delivery struct {
-	Name string `json:"name"`
-	Day  Day    `json:"day"`
-	Part string `json:"part,omitempty"`
-	// Set says how the day is divided: [Whole], [OpenSet], or the M of "N of M".
-	Set     int     `json:"set,omitempty"`
-	Version Version `json:"version,omitzero"`
-	// Variant is whatever else tells deliveries of one part apart. Two variants of a part are ambiguous.
-	Variant string `json:"variant,omitempty"`
-	// Fingerprint changes whenever the text may have. It is a hint: only a hash proves a change.
-	Fingerprint string `json:"fingerprint"`
-	Size        int64  `json:"size"`
-
-	// Alias stays the same when a delivery is moved or compressed.
-	Alias string `json:"-"`
-	// Wait says why the delivery cannot be read yet, if it cannot.
-	Wait string `json:"-"`
-}
-
-// The ways to divide a day, other than into a known number of parts.
-const (
-	Whole   = 0
-	OpenSet = -1
-)
-
-// Version orders the deliveries of one part. The zero value is the lowest.
-type Version struct {
-	// Rank sorts as the versions do.
-	Rank string `json:"rank,omitempty"`
-	// Scheme names the numbering. Ranks of two different schemes cannot be compared.
-	Scheme string `json:"scheme,omitempty"`
-}
-
-// Content is what reading a delivery to its end shows.
-type Content struct {
-	Hash  string `json:"hash,omitempty"`  // of the text
-	Bytes int64  `json:"bytes,omitempty"` // of the text
-	Mark  string `json:"mark,omitempty"`  // the maximum that [ByMark] watches
-}
-
 // Unit is a delivery whose rows are in the table: the one winner of a day and part.
 type Unit struct {
 	Delivery
 	Content
 	Rows int64 `json:"rows"`
+	// Filtered is set if the delivery had rows, and where has left out all of them.
+	Filtered bool `json:"filtered,omitempty"`
 	// Origin is the name at load, if the delivery has been renamed since.
 	Origin string `json:"origin,omitempty"`
+	// Visited has a line for each other folder in which the unit, or one that it replaced, has been seen.
+	Visited string `json:"visited,omitempty"`
 	// Replaces, on a day's first unit, has the hashes of deliveries that divided the day another way, so that they never come back.
 	Replaces string `json:"replaces,omitempty"`
 	// Recipe identifies the definition that the rows were read by, and Lookups the reference data joined to them.
@@ -57,8 +20,10 @@ type Unit struct {
 	Quarantine  string `json:"quarantine,omitempty"`
 	Quarantined int    `json:"quarantined,omitempty"`
 
-	// Redated is set when an edited pattern gives the name another day than its rows carry.
-	Redated bool `json:"redated,omitempty"`
+	// Redated is set while the rows carry another day than the name now gives,
+	// and Misnamed while they carry another name than LoadedAs. Neither is ever committed.
+	Redated  bool `json:"redated,omitempty"`
+	Misnamed bool `json:"misnamed,omitempty"`
 }
 
 // LoadedAs returns the name that the unit's rows carry.
@@ -68,6 +33,9 @@ func (u *Unit) LoadedAs() string {
 	}
 	return u.Name
 }
+
+// Weight estimates the work that the unit takes, in bytes of text.
+func (u *Unit) Weight() int64 { return max(u.Size, u.Bytes) }
 
 // File is a stored run of whole days within one partition.
 type File struct {
@@ -86,26 +54,38 @@ func (f *File) Rows() (rows int64) {
 	return rows
 }
 
-// Finding is what is known about a delivery beyond its name. It holds while the fingerprint does.
-type Finding struct {
+// FirstDay returns the day of the file's first unit.
+func (f *File) FirstDay() Day { return f.Units[0].Day }
+
+// LastDay returns the day of the file's last unit.
+func (f *File) LastDay() Day { return f.Units[len(f.Units)-1].Day }
+
+// Leftover is a file that lost to another and was still in the source at the last run.
+// Remembering it keeps it from winning, or from loading as a part, once it is tidied into another folder.
+type Leftover struct {
 	Fingerprint string `json:"fingerprint"`
-	Content
-	Parsed bool   `json:"parsed,omitempty"` // the rows were read, so Mark is known
-	Empty  bool   `json:"empty,omitempty"`
-	Fault  string `json:"fault,omitempty"`
-	Wait   string `json:"wait,omitempty"`
+	Size        int64  `json:"size"`
+	// Hash is empty if the file has never been read.
+	Hash     string `json:"hash,omitempty"`
+	Encoding string `json:"encoding,omitempty"`
+	Home     string `json:"home,omitempty"`
+	// Overwritten is set if another text of the same version has replaced this one.
+	Overwritten bool `json:"overwritten,omitempty"`
 }
 
 // State is what the planner knows of a stored table. The zero value is a table that does not exist yet.
 type State struct {
-	// AsOf is the today of the last refresh.
-	AsOf *Day `json:"asOf,omitempty"`
-	// Keep is the history that rows with no source left are owed. It lags a shortened policy until they are released.
+	// AsOf is the today of the last refresh, and Keep its keep.
+	AsOf *Day    `json:"asOf,omitempty"`
 	Keep Periods `json:"keep,omitzero"`
+	// Promises are the earlier policies that some days were loaded under.
+	Promises []Promise `json:"promises,omitempty"`
 	// Open lists days that had a change waiting while they were open. They stay open until it lands.
 	Open []Day `json:"open,omitempty"`
-	// Findings spares deliveries that did not load from being read on every run.
+	// Findings spares deliveries that did not load from being read on every run. It is by [Delivery.FindingKey].
 	Findings map[string]Finding `json:"findings,omitempty"`
+	// Leftovers is by name.
+	Leftovers map[string]Leftover `json:"leftovers,omitempty"`
 	// Files are in day order.
 	Files []File `json:"files"`
 }

@@ -11,6 +11,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/encoding/htmlindex"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/dayfold/dayfold/naming"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -133,6 +137,34 @@ func orDefault[T any](setting *T, fallback T) T {
 // Policy returns the partition policy.
 func (d *Definition) Policy() partition.Policy {
 	return partition.Policy{Keep: d.Keep, Refresh: d.Refresh, CompletePeriods: d.CompletePeriods, ClosedEnd: d.Closed == "end"}
+}
+
+// Patterns compiles the pattern setting.
+func (d *Definition) Patterns() (naming.Patterns, error) {
+	var patterns naming.Patterns
+	for _, text := range d.Pattern {
+		p, err := naming.Compile(text)
+		if err != nil {
+			return nil, &Error{Key: "pattern", Err: err}
+		}
+		patterns = append(patterns, p)
+	}
+	return patterns, nil
+}
+
+// NamingRules returns how the files of one day are ranked and divided.
+func (d *Definition) NamingRules() naming.Rules {
+	return naming.Rules{SameDay: naming.SameDay(d.SameDay), Versions: d.Versions}
+}
+
+// CanonicalEncoding returns the standard name of the encoding, or "" for UTF-8.
+func (d *Definition) CanonicalEncoding() string {
+	charset, err := htmlindex.Get(d.Encoding)
+	if err != nil || charset == unicode.UTF8 {
+		return ""
+	}
+	name, _ := htmlindex.Name(charset) // every encoding that Get returns has one
+	return name
 }
 
 // Portable returns the definition with lookup paths that mean the same from any working folder.

@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // metrics counts this process's runs, and reads the tables' state on each scrape.
@@ -43,7 +45,9 @@ func newMetrics(s *Server) *metrics {
 			newGauge("held_files", "Files that wait for a rebuild.", func(t *ingest.TableReport) (float64, bool) { return float64(len(t.Held)), true }),
 			newGauge("rejected_files", "Faulty files.", func(t *ingest.TableReport) (float64, bool) { return float64(len(t.Rejected)), true }),
 			newGauge("missing_days", "Gaps between the first day and the last.", func(t *ingest.TableReport) (float64, bool) { return float64(len(t.Missing)), true }),
-			newGauge("newest_day_timestamp_seconds", "The newest loaded day, at midnight UTC.", newestDay),
+			newGauge("newest_day_timestamp_seconds", "The newest loaded day up to today, at midnight UTC.", func(t *ingest.TableReport) (float64, bool) {
+				return newestDay(t, *cmp.Or(s.base.AsOf, new(s.job.Today())))
+			}),
 			newGauge("last_commit_timestamp_seconds", "When the table was last committed.", func(t *ingest.TableReport) (float64, bool) {
 				if t.Committed == nil {
 					return 0, false
@@ -61,9 +65,9 @@ func newMetrics(s *Server) *metrics {
 	return m
 }
 
-func newestDay(t *ingest.TableReport) (seconds float64, known bool) {
+func newestDay(t *ingest.TableReport, today partition.Day) (seconds float64, known bool) {
 	for _, day := range t.Days {
-		if len(day.Files) > 0 {
+		if len(day.Files) > 0 && day.Day <= today {
 			seconds, known = float64(day.Day.Time().Unix()), true
 		}
 	}

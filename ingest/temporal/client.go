@@ -52,8 +52,8 @@ func Run(ctx context.Context, job *ingest.Job, req ingest.Request, o Options) (*
 	}
 
 	say := func(format string) {
-		if req.Waiting != nil {
-			req.Waiting(fmt.Sprintf(format, o.Queue))
+		if req.Observer.Waiting != nil {
+			req.Observer.Waiting(fmt.Sprintf(format, o.Queue))
 		}
 	}
 	if !o.hasWorker(ctx) {
@@ -106,7 +106,9 @@ func newRun(job *ingest.Job, req ingest.Request, o Options) (run, error) {
 		if o.NoWait && len(t.OnSuccess) > 0 {
 			return r, config.Errorf("on_success runs on this machine once the run has ended, so it cannot be used with --no-wait")
 		}
-		r.Patience = patience{max(r.Patience.Timeout, time.Duration(t.Timeout)), max(r.Patience.Pause, t.RetryPause()), max(r.Patience.Retries, t.Retries)}
+		r.Retry.Timeout = max(r.Retry.Timeout, time.Duration(t.Timeout))
+		r.Retry.Pause = max(r.Retry.Pause, t.RetryPause())
+		r.Retry.Retries = max(r.Retry.Retries, t.Retries)
 	}
 	return r, nil
 }

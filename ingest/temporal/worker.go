@@ -2,8 +2,6 @@ package temporal
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -53,13 +51,15 @@ type activities struct {
 	last *ingest.Job
 }
 
-// job never has an on_success command: a worker runs nothing that a payload names.
-func (r *run) job() *ingest.Job { return ingest.New(portable(&r.Config)) }
+// steps never has an on_success command: a worker runs nothing that a payload names.
+func (r *run) steps() *ingest.Distributed {
+	return &ingest.Distributed{Job: ingest.New(portable(&r.Config)), Request: r.Request, TaskBytes: r.TaskBytes}
+}
 
 // Advance plans the next rounds.
 func (*activities) Advance(ctx context.Context, r run) (next []ingest.Round, err error) {
-	err = r.Patience.attempt(ctx, func(ctx context.Context) (err error) {
-		next, err = r.job().Advance(ctx, r.Request, r.Rounds, r.TaskBytes)
+	err = r.Retry.attempt(ctx, func(ctx context.Context) (err error) {
+		next, err = r.steps().Advance(ctx, r.Rounds)
 		return err
 	})
 	return next, err
@@ -71,15 +71,15 @@ func (a *activities) Build(ctx context.Context, t task) error {
 	if a.last == nil || a.last.Config().Output != t.Output {
 		a.last = ingest.New(&config.Config{Output: t.Output})
 	}
-	job := a.last
+	steps := ingest.Distributed{Job: a.last}
 	a.mu.Unlock()
-	return t.Patience.attempt(ctx, func(ctx context.Context) error { return job.Build(ctx, t.Round, t.Index) })
+	return t.Retry.attempt(ctx, func(ctx context.Context) error { return steps.Build(ctx, t.Round, t.Index) })
 }
 
 // Finish commits, or tidies up. It makes its own retries, as a local run does.
 func (*activities) Finish(ctx context.Context, r run, cancelled bool) (result, error) {
 	defer heartbeat(ctx)()
-	report, err := r.job().Finish(ctx, r.Request, r.Rounds, r.TaskBytes, cancelled)
+	report, err := r.steps().Finish(ctx, r.Rounds, cancelled)
 	if err != nil && ctx.Err() != nil {
 		return result{}, ctx.Err() // this worker is stopping, and another takes over
 	}
@@ -87,22 +87,14 @@ func (*activities) Finish(ctx context.Context, r run, cancelled bool) (result, e
 }
 
 // attempt does an activity's work, and tells Temporal whether a failure is worth another attempt.
-func (p patience) attempt(ctx context.Context, work func(context.Context) error) error {
+func (p retryPolicy) attempt(ctx context.Context, work func(context.Context) error) error {
 	defer heartbeat(ctx)()
-	limited := ctx
-	if p.Timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeoutCause(ctx, p.Timeout, fmt.Errorf("%w after %s", ingest.ErrTimeout, p.Timeout))
-		defer cancel()
-	}
-	err := work(limited)
-	switch {
-	case err == nil:
+	err := ingest.Attempt(ctx, p.Timeout, work)
+	if err == nil {
 		return nil
-	case ctx.Err() != nil:
+	}
+	if ctx.Err() != nil {
 		return ctx.Err()
-	case errors.Is(context.Cause(limited), ingest.ErrTimeout):
-		err = context.Cause(limited)
 	}
 	retry := ingest.IsRetryable(err) && int(activity.GetInfo(ctx).Attempt) <= p.Retries
 	return sdk.NewApplicationErrorWithOptions(err.Error(), "Failed", sdk.ApplicationErrorOptions{NonRetryable: !retry, NextRetryDelay: p.Pause})

@@ -1,6 +1,6 @@
 // Package temporal spreads a run over machines that share the source and the output.
 //
-// The workflow only orders the steps of [ingest.Job]: Advance, the Builds of each round, and Finish.
+// The workflow only orders the steps of [ingest.Distributed]: Advance, the Builds of each round, and Finish.
 // Plans and results stay in the output, so payloads are small whatever the size of the run, and hold no credentials.
 // The package imports ingest and config.
 package temporal
@@ -23,24 +23,24 @@ type run struct {
 	Config    config.Config
 	Request   ingest.Request
 	TaskBytes int64
-	Patience  patience
+	Retry     retryPolicy
 
 	Rounds []ingest.Round
 	Done   int // how many of the rounds' tasks have been run
 }
 
-// patience is timeout, retries and retry_interval. They apply to each activity.
-type patience struct {
+// retryPolicy is timeout, retries and retry_interval. They apply to each activity.
+type retryPolicy struct {
 	Timeout, Pause time.Duration
 	Retries        int
 }
 
 // task is the argument of a build.
 type task struct {
-	Output   string
-	Round    ingest.Round
-	Index    int
-	Patience patience
+	Output string
+	Round  ingest.Round
+	Index  int
+	Retry  retryPolicy
 }
 
 const (
@@ -55,7 +55,7 @@ const (
 var tasksPerHistory = 1000
 
 func refresh(ctx workflow.Context, r run) (*result, error) {
-	ctx = workflow.WithActivityOptions(ctx, r.Patience.options())
+	ctx = workflow.WithActivityOptions(ctx, r.Retry.options())
 	var a *activities
 	for scheduled := 0; ctx.Err() == nil; {
 		tasks := r.tasks(tasksPerHistory - scheduled)
@@ -93,7 +93,7 @@ func refresh(ctx workflow.Context, r run) (*result, error) {
 	return &out, nil
 }
 
-func (p patience) options() workflow.ActivityOptions {
+func (p retryPolicy) options() workflow.ActivityOptions {
 	limit := 24 * time.Hour
 	if p.Timeout > 0 {
 		limit = (p.Timeout+p.Pause)*time.Duration(p.Retries+1) + time.Minute // the activity ends itself before this
@@ -109,7 +109,7 @@ func (r *run) tasks(limit int) (tasks []task) {
 	skip := r.Done
 	for _, round := range r.Rounds {
 		for i := skip; i < round.Tasks && len(tasks) < limit; i++ {
-			tasks = append(tasks, task{r.Config.Output, round, i, r.Patience})
+			tasks = append(tasks, task{r.Config.Output, round, i, r.Retry})
 		}
 		skip = max(skip-round.Tasks, 0)
 	}

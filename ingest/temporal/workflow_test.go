@@ -77,9 +77,10 @@ func execute(t *testing.T, job *ingest.Job, onBuild func(*testsuite.TestWorkflow
 	}
 }
 
+// leftovers lists the state files, apart from the lock and the marker that an abort has to leave.
 func leftovers(output string) []string {
 	names, _ := filepath.Glob(filepath.Join(output, "_dayfold", "s", "*"))
-	return slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) == "" })
+	return slices.DeleteFunc(names, func(name string) bool { return filepath.Ext(name) == "" || filepath.Ext(name) == ".end" })
 }
 
 func TestTheRowsEqualALocalRuns(t *testing.T) {
@@ -99,8 +100,15 @@ func TestTheRowsEqualALocalRuns(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	// Five of the six tasks run again, to take on the last one's schema.
-	if summary := fmt.Sprintln(report.Status, report.Tables[0].FilesRead, builds, histories, len(leftovers(spread))); summary != "Completed 6 11 3 7\n" {
-		t.Errorf("status, files read, builds, histories and state files are %s", summary)
+	for what, counts := range map[string][2]int{
+		"files read":  {report.Tables[0].FilesRead, 6},
+		"builds":      {builds, 6 + 5},
+		"histories":   {histories, 3},
+		"state files": {len(leftovers(spread)), 6 + 1},
+	} {
+		if counts[0] != counts[1] {
+			t.Errorf("there are %d %s, want %d", counts[0], what, counts[1])
+		}
 	}
 }
 
@@ -123,21 +131,21 @@ func TestAFailedOrCancelledRunLeavesNothing(t *testing.T) {
 func TestATaskMayRunTwiceAtOnce(t *testing.T) {
 	_, newJob := landing(t)
 	output := t.TempDir()
-	job := ingest.New(portable(newJob(output).Config()))
+	steps := ingest.Distributed{Job: ingest.New(portable(newJob(output).Config())), TaskBytes: 1}
 	var rounds []ingest.Round
 	for first := true; first || rounds[0].Tasks > 0; first = false {
 		var err error
-		rounds, err = job.Advance(t.Context(), ingest.Request{}, rounds, 1)
+		rounds, err = steps.Advance(t.Context(), rounds)
 		check(t, err)
 		errs := make(chan error)
 		for i := range 2 * rounds[0].Tasks {
-			go func() { errs <- job.Build(t.Context(), rounds[0], i/2) }()
+			go func() { errs <- steps.Build(t.Context(), rounds[0], i/2) }()
 		}
 		for range 2 * rounds[0].Tasks {
 			check(t, <-errs)
 		}
 	}
-	report, err := job.Finish(t.Context(), ingest.Request{}, rounds, 1, false)
+	report, err := steps.Finish(t.Context(), rounds, false)
 	if check(t, err); report.Tables[0].Rows != 6 || len(leftovers(output)) != 7 {
 		t.Errorf("%d rows, and the state has %v", report.Tables[0].Rows, leftovers(output))
 	}

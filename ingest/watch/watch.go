@@ -20,7 +20,7 @@ func Run(ctx context.Context, job *ingest.Job, req ingest.Request, report func(*
 	if err != nil {
 		return err
 	}
-	events := listen(sources, req.Waiting)
+	events := listen(sources, req.Observer.Waiting)
 	defer events.close()
 	req.Watching = true
 	for {

@@ -44,7 +44,7 @@ func serveCommand() *cobra.Command {
 }
 
 func (d *daemon) run(cmd *cobra.Command, job *ingest.Job, watching bool) error {
-	d.request.Waiting = func(message string) { say(cmd.ErrOrStderr(), "%s", message) }
+	d.request.Observer.Waiting = func(message string) { say(cmd.ErrOrStderr(), "%s", message) }
 	group, ctx := errgroup.WithContext(cmd.Context())
 	log := func(report *ingest.Report) { d.log(cmd, report) }
 	finished := log
@@ -96,14 +96,15 @@ func (d *daemon) log(cmd *cobra.Command, report *ingest.Report) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	shown := *report // the server may be sending it
-	shown.Tables = nil
+	shown.Tables = []*ingest.TableReport{}
 	for _, t := range report.Tables {
 		table := *t
 		table.Held = slices.Clone(t.Held)
 		shown.Tables = append(shown.Tables, &table)
 	}
-	if d.completeCommands(&shown); d.json {
-		_ = printJSON(cmd.OutOrStdout(), report) // a broken log is no reason to stop loading
+	d.spellRemedies(&shown)
+	if d.json {
+		_ = printJSON(cmd.OutOrStdout(), &shown) // a broken log is no reason to stop loading
 		return
 	}
 	remarks := slices.Clone(shown.Warnings)

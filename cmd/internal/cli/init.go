@@ -118,7 +118,10 @@ func (d *configDraft) adopt(policies []config.ImportedPolicy) {
 		i := slices.IndexFunc(d.tables, func(t tableDraft) bool { return single || strings.EqualFold(t.Table, name) })
 		if i < 0 {
 			i, d.tables = len(d.tables), append(d.tables, tableDraft{Suggestion: ingest.Suggestion{
-				Table: name, Pattern: name + "_{YYYY}{MM}{DD}{version}.csv", Doubts: []string{"no feed was found for this table: check its source and pattern"},
+				Table:        name,
+				Pattern:      name + "_{YYYY}{MM}{DD}{version}.csv",
+				NeedsPattern: true,
+				Doubts:       []string{"no feed was found for this table: check its source and pattern"},
 			}})
 		}
 		t := &d.tables[i]

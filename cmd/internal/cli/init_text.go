@@ -45,7 +45,13 @@ func (w *configWriter) table(t *tableDraft, source string) {
 	w.WriteString("[[table]]\n")
 	w.set("name", t.Table)
 	w.set("source", source)
-	if len(t.settings.Pattern) == 0 && t.Pattern != "" {
+	switch {
+	case len(t.settings.Pattern) > 0 || t.Pattern == "":
+	case t.NeedsPattern:
+		w.set("pattern", t.Pattern)
+	default:
+		w.comment("Without a pattern, names are read as they are with no config. This one fits those so far:")
+		w.WriteString("# ")
 		w.set("pattern", t.Pattern)
 	}
 	for _, key := range config.Keys() {

@@ -37,8 +37,8 @@ func (b *batch) newCommand(name, summary string, runner Runner, complete func() 
 		if progress.stop(); report == nil {
 			return err
 		}
-		if loose := report.StrictViolations(); err == nil && b.strict && len(loose) > 0 {
-			err = &differences{"--strict: " + strings.Join(loose, "; ")}
+		if violations := report.StrictViolations(); err == nil && b.strict && len(violations) > 0 {
+			err = &differences{"--strict: " + strings.Join(violations, "; ")}
 		}
 		return b.print(cmd, report, err, renderRun)
 	})

@@ -75,7 +75,7 @@ func took(report *ingest.Report) time.Duration {
 
 // print gives the result on stdout, as JSON or through render, and what needs attention on stderr.
 func (t *target) print(cmd *cobra.Command, report *ingest.Report, err error, render func(io.Writer, *ingest.Report)) error {
-	t.completeCommands(report)
+	t.spellRemedies(report)
 	if !t.json {
 		render(cmd.OutOrStdout(), report)
 	} else if failure := printJSON(cmd.OutOrStdout(), report); err == nil {

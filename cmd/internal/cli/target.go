@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -93,31 +94,38 @@ func (t *target) load(flags *pflag.FlagSet) (*config.Config, error) {
 	return c, err
 }
 
-// completeCommands adds this run's arguments to the commands that a report suggests, so that they can be pasted.
-func (t *target) completeCommands(report *ingest.Report) {
+// spellRemedies puts each remedy of a report into words, as a command that can be pasted.
+func (t *target) spellRemedies(report *ingest.Report) {
 	for _, table := range report.Tables {
-		words := t.args
-		switch {
-		case t.file != "":
-			words = []string{"-c", t.file}
-		case len(words) == 1:
-			words = []string{"SOURCE", words[0]}
-		}
-		if len(report.Tables) > 1 || len(t.request.Tables) > 0 {
-			words = append(words[:len(words):len(words)], "--table", table.Name)
-		}
-		var suffix string
-		for _, word := range words {
-			suffix += " " + shellQuote(word)
-		}
-		complete := strings.NewReplacer("dayfold rebuild", "dayfold rebuild"+suffix, "dayfold refresh", "dayfold refresh"+suffix).Replace
+		args := t.argsFor(table.Name, len(report.Tables) > 1)
 		for i := range table.Held {
-			table.Held[i].Reason = complete(table.Held[i].Reason)
+			if held := &table.Held[i]; held.Remedy.Command != "" {
+				held.Reason += "; apply it with `" + ingest.CommandLine(held.Remedy, args...) + "`"
+			}
 		}
 		for i := range table.Differences {
-			table.Differences[i].Remedy = complete(table.Differences[i].Remedy)
+			d := &table.Differences[i]
+			d.Remedy = d.Advice(args...)
 		}
 	}
+}
+
+// argsFor returns this run's way of finding a table, quoted for a shell.
+func (t *target) argsFor(table string, amongOthers bool) []string {
+	args := slices.Clone(t.args)
+	switch {
+	case t.file != "":
+		args = []string{"-c", t.file}
+	case len(args) == 1:
+		args = []string{"SOURCE", args[0]}
+	}
+	if amongOthers || len(t.request.Tables) > 0 {
+		args = append(args, "--table", table)
+	}
+	for i, arg := range args {
+		args[i] = shellQuote(arg)
+	}
+	return args
 }
 
 func shellQuote(word string) string {

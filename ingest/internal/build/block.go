@@ -41,41 +41,58 @@ type lane struct {
 // textSample is how many values of a text column are classified, to tell whether only a few made it text.
 const textSample = 256
 
-func (r *blockReader) start(w *worker, p *part) {
-	r.worker, r.part, p.mark = w, p, mark{}
-	r.blocks.Reset(p.piece, w.table.BadRowLimit())
+func (r *blockReader) start(p *part) {
+	r.part = p
+	r.blocks.Reset(p.piece, r.worker.round.builder.def.BadRowLimit())
 	if p.survey.Columns == nil {
-		p.survey = schema.Survey{Names: p.header.Names, Columns: make([]schema.Observation, len(p.header.Names)), Semicolons: p.piece.Layout.Separator() == ';'}
-		for i := range p.survey.Columns {
-			p.survey.Columns[i].Absent = p.header.Unnamed[i]
-			if prior := p.input.Prior; prior != nil && i < len(prior.Columns) {
-				p.survey.Columns[i].Seen = prior.Columns[i].Seen &^ column.Unexamined
-			}
-		}
+		p.survey = newSurvey(p)
 	}
 	for i := range p.survey.Columns {
 		p.survey.Columns[i].Handling = schema.Handling{}
 	}
 	r.bind()
-	r.teach()
+	r.updateGuess()
+}
+
+// newSurvey starts from what an earlier reading of the whole delivery showed, if there was one.
+func newSurvey(p *part) schema.Survey {
+	survey := schema.Survey{
+		Names:      p.header.Names,
+		Columns:    make([]schema.Observation, len(p.header.Names)),
+		Semicolons: p.piece.Layout.Separator() == ';',
+	}
+	prior := p.segment.input.Prior
+	for i := range survey.Columns {
+		survey.Columns[i].Absent = p.header.Unnamed[i]
+		if prior != nil && i < len(prior.Columns) {
+			survey.Columns[i].Seen = prior.Columns[i].Seen &^ column.Unexamined
+		}
+	}
+	return survey
 }
 
 // bind matches the file's columns to those of the worker's view.
 func (r *blockReader) bind() {
-	w, header := r.worker, r.part.header
+	w := r.worker
+	header := r.part.header
 	if r.header == header && r.view == w.view {
 		return
 	}
-	r.header, r.view = header, w.view
+	r.header = header
+	r.view = w.view
 	r.lanes = slices.Grow(r.lanes[:0], len(header.Keys))[:len(header.Keys)]
-	marked := column.Key(w.table.MarkColumn())
+	marked := column.Key(w.round.builder.def.MarkColumn())
 	for i, key := range header.Keys {
 		l := &r.lanes[i]
-		l.base, l.place, l.skipped, l.marked = w.guess.Base(header.Names[i]), w.view.Index(key), w.Rules.Skip(key), key == marked
-		if l.column = l.base; l.place >= 0 {
+		l.base = w.round.guess.Base(header.Names[i])
+		l.place = w.view.Index(key)
+		l.skipped = w.rules.Skip(key)
+		l.marked = key == marked
+		l.column = l.base
+		if l.place >= 0 {
 			l.column = w.view.Columns[l.place]
 		}
-		l.spelling = w.Rules.Spelling(&l.column)
+		l.spelling = w.rules.Spelling(&l.column)
 	}
 }
 
@@ -88,20 +105,22 @@ func (r *blockReader) reading(i int, marks column.Traits) column.Reading {
 	}
 }
 
-// teach tells the guess whatever the piece has shown that it does not know.
-func (r *blockReader) teach() {
+// updateGuess tells the guess whatever the piece has shown that it does not know.
+func (r *blockReader) updateGuess() {
 	var evidence []schema.Evidence
 	survey := &r.part.survey
 	marks := survey.Marks()
 	for i := range r.lanes {
 		l, o := &r.lanes[i], &survey.Columns[i]
 		seen, _ := (o.Seen &^ column.Unexamined).Under(r.reading(i, marks).Convention)
-		if seen &^= schema.Refused(&l.base, seen); !o.Absent && (l.place < 0 || seen&^l.column.Seen != 0) {
+		seen &^= schema.Refused(&l.base, seen)
+		isNews := l.place < 0 || seen&^l.column.Seen != 0
+		if isNews && !o.Absent {
 			evidence = append(evidence, schema.Evidence{Name: survey.Names[i], Seen: seen})
 		}
 	}
 	if len(evidence) > 0 {
-		r.worker.adopt(r.worker.guess.Learn(evidence))
+		r.worker.adopt(r.worker.round.guess.Learn(evidence))
 		r.bind()
 	}
 }
@@ -113,22 +132,28 @@ func (r *blockReader) next() (bool, error) {
 	}
 	survey := &r.part.survey
 	for settled := false; !settled; {
-		if whole, err := r.readLanes(); err != nil {
+		whole, err := r.readLanes()
+		if err != nil {
 			return false, err
-		} else if !whole {
+		}
+		if !whole {
 			continue
 		}
 		grew := false
 		for i := range r.lanes {
 			l, o := &r.lanes[i], &survey.Columns[i]
 			grew = grew || l.found.Seen&^o.Seen != 0
-			o.Add(&schema.Observation{Seen: l.found.Seen, Values: l.found.Values, Texts: l.found.Texts, Disguise: l.found.Disguise, Absent: l.found.Seen == 0})
+			evidence := l.found
+			evidence.Handling = schema.Handling{} // only that of the last reading counts
+			evidence.Absent = evidence.Seen == 0
+			o.Add(&evidence)
 		}
 		settled = !grew || r.stillRight()
 	}
 	for i := range r.lanes {
 		l := &r.lanes[i]
-		if survey.Columns[i].Handling.Add(l.found.Handling); l.marked {
+		survey.Columns[i].Handling.Add(l.found.Handling)
+		if l.marked {
 			r.part.mark.add(&l.vector)
 		}
 	}
@@ -137,15 +162,24 @@ func (r *blockReader) next() (bool, error) {
 
 // stillRight passes new evidence on, and reports whether the block would be read the same way with it.
 func (r *blockReader) stillRight() bool {
-	r.teach()
+	r.updateGuess()
 	marks := r.part.survey.Marks()
 	for i := range r.lanes {
-		l, now := &r.lanes[i], r.reading(i, marks)
-		if !l.skipped && (now.Type != l.reading.Type || l.found.Early && !l.column.Provisional || now.Type.Kind != column.String && (now.Convention^l.reading.Convention).Has(l.found.Seen.Needs())) {
+		if l := &r.lanes[i]; !l.skipped && !l.readsAlike(r.reading(i, marks)) {
 			return false
 		}
 	}
 	return true
+}
+
+// readsAlike reports whether another reading would give the lane's block the values that it has.
+func (l *lane) readsAlike(now column.Reading) bool {
+	noLongerProvisional := l.found.Early && !l.column.Provisional
+	if now.Type != l.reading.Type || noLongerProvisional {
+		return false
+	}
+	changed := now.Convention ^ l.reading.Convention
+	return now.Type.Kind == column.String || !changed.Has(l.found.Seen.Needs())
 }
 
 // readLanes reports false if it had to take bad rows out of the block, and so must start again.
@@ -153,7 +187,9 @@ func (r *blockReader) readLanes() (whole bool, err error) {
 	marks := r.part.survey.Marks()
 	for i := range r.lanes {
 		l := &r.lanes[i]
-		if l.found, l.reading = (schema.Observation{}), r.reading(i, marks); l.skipped {
+		l.found = schema.Observation{}
+		l.reading = r.reading(i, marks)
+		if l.skipped {
 			continue
 		}
 		if l.reading.Type.Kind == column.String {
@@ -166,8 +202,15 @@ func (r *blockReader) readLanes() (whole bool, err error) {
 		if rejected, err := r.reject(l, cells, misfits); rejected || err != nil {
 			return false, err
 		}
-		if l.found.Seen, l.found.Values = seen, len(cells.Spans); l.found.Values > 0 {
-			l.found.Handling = schema.Handling{Kinds: 1 << l.reading.Type.Kind, Parsed: seen, Assumed: l.reading.Convention & seen.Needs(), Lossy: len(misfits) > 0}
+		l.found.Seen = seen
+		l.found.Values = len(cells.Spans)
+		if l.found.Values > 0 {
+			l.found.Handling = schema.Handling{
+				Kinds:   1 << l.reading.Type.Kind,
+				Parsed:  seen,
+				Assumed: l.reading.Convention & seen.Needs(),
+				Lossy:   len(misfits) > 0,
+			}
 		}
 		if seen.Has(column.Text) {
 			l.found.Texts = len(misfits)
@@ -181,7 +224,9 @@ func (r *blockReader) examineText(l *lane, key string) {
 	if l.vector.Count() == 0 {
 		return
 	}
-	l.found.Kinds, l.found.Early, l.found.Seen = 1<<column.String, l.column.Provisional, column.Unexamined
+	l.found.Kinds = 1 << column.String
+	l.found.Early = l.column.Provisional
+	l.found.Seen = column.Unexamined
 	if !l.base.Provisional || !l.column.Provisional && r.examined[key] >= textSample {
 		return
 	}
@@ -189,17 +234,20 @@ func (r *blockReader) examineText(l *lane, key string) {
 	sample := column.Vector{Bytes: l.vector.Bytes[:min(l.vector.Count(), textSample)]}
 	seen, texts := l.spelling.Survey(&sample, true)
 	if l.column.Seen == 0 {
-		l.found.Disguise = schema.Unmask(sample.Bytes, seen)
+		l.found.Disguise = schema.FindDisguise(sample.Bytes, seen)
 	}
 	known := seen | l.column.Seen
-	if l.column.Provisional && !known.Textual() && (known.Natural() == column.String || known.Has(column.Ambiguous) || r.worker.spec.Settled != nil) {
+	staysProvisional := known.Natural() == column.String || known.Has(column.Ambiguous) || r.worker.round.spec.Settled != nil
+	if l.column.Provisional && !known.Textual() && staysProvisional {
 		sample.Bytes = l.vector.Bytes
 		seen, texts = l.spelling.Survey(&sample, false)
 	}
 	if sample.Count() < l.vector.Count() && (known.Textual() || !l.column.Provisional) {
 		seen |= column.Unexamined
 	}
-	l.found.Seen, l.found.Texts, l.found.Values = seen, texts, sample.Count()
+	l.found.Seen = seen
+	l.found.Texts = texts
+	l.found.Values = sample.Count()
 	r.examined[key] += sample.Count()
 }
 

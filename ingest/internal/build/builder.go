@@ -7,64 +7,89 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
-
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/ingest/internal/shape"
+	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/storage"
-	"github.com/dayfold/dayfold/naming"
 	"github.com/dayfold/dayfold/output"
-	"github.com/dayfold/dayfold/output/datafile"
 	"github.com/dayfold/dayfold/partition"
 )
+
+// Settings is what a builder has to know about its table. It is plain data.
+type Settings struct {
+	Definition config.Definition `json:"definition"`
+	Renames    map[string]string `json:"renames,omitempty"`
+	// MaxParallelism is as in [config.Controls].
+	MaxParallelism int `json:"maxParallelism,omitempty"`
+	// Columns and Fields are the stored ones.
+	Columns []column.Column `json:"columns"`
+	Fields  []column.Field  `json:"fields"`
+}
+
+// Access is where a builder reads.
+type Access struct {
+	Source     source.Source
+	OpenLookup shape.Opener
+	Output     *output.Table
+	// Locate returns the key of the data file with the given ID.
+	Locate func(id string) string
+	// Progress, if set, is told how many bytes of [Order.Weight] have been done.
+	Progress func(bytes int64)
+}
 
 // Builder runs the tasks of one table. It is safe for concurrent use.
 type Builder struct {
 	Rules *schema.Rules
 	Shape *shape.Shape
-	// Progress, if set, is told how many bytes of [partition.Unit.Weight] have been done.
-	Progress func(bytes int64)
 
-	table   *config.Table
-	source  storage.Store
-	output  *output.Table
+	def     *config.Definition
+	cores   int
+	access  Access
 	options csvread.Options
 	headers sync.Map // resolved headers, by their names
 }
 
-// New reads the table's lookup files through open. known and fields are the stored ones.
-func New(ctx context.Context, table *config.Table, known []column.Column, fields []column.Field, source storage.Store, out *output.Table, open shape.Opener) (*Builder, error) {
-	b := &Builder{Rules: schema.NewRules(&table.Definition), table: table, source: source, output: out}
-	b.options = csvread.Options{CSV: table.CSV, Names: b.Rules.Declared(), Known: map[string]bool{}}
-	for _, c := range known {
-		b.options.Known[column.Key(c.Name)] = true
-	}
-	var err error
-	if b.Shape, err = shape.Load(ctx, &table.Definition, b.Rules, fields, open); err != nil {
+// New reads the table's lookup files.
+func New(ctx context.Context, settings Settings, access Access) (*Builder, error) {
+	def := &settings.Definition
+	rules := schema.NewRules(def, settings.Renames)
+	shaping, err := shape.Load(ctx, def, rules, settings.Fields, access.OpenLookup)
+	if err != nil {
 		return nil, err
 	}
-	b.Rules.Skip = b.Shape.Skips
-	return b, nil
+	rules.Skip = shaping.Skips
+	known := map[string]bool{}
+	for _, c := range settings.Columns {
+		known[column.Key(c.Name)] = true
+	}
+	controls := config.Controls{MaxParallelism: settings.MaxParallelism}
+	return &Builder{
+		Rules:   rules,
+		Shape:   shaping,
+		def:     def,
+		cores:   controls.Parallelism(),
+		access:  access,
+		options: csvread.Options{CSV: def.CSV, Names: rules.Declared(), Known: known},
+	}, nil
 }
 
-// Fields returns the schema of the data files that a program's rows go to.
-func (b *Builder) Fields(program *shape.Program) []column.Field {
+// Fields returns the schema of the data files that a program's rows go to. A nil program has only the columns that dayfold adds.
+func Fields(def *config.Definition, program *shape.Program) []column.Field {
 	var fields []column.Field
 	if program != nil {
 		fields = slices.Clone(program.Fields)
 	}
 	for i, f := range fields {
 		// Direct Lake refuses Delta's timestamps without a zone, so the wall clock is labelled UTC.
-		if f.Type.Kind == column.Timestamp && b.table.Format == "delta" {
+		if f.Type.Kind == column.Timestamp && def.Format == "delta" {
 			fields[i].Type.Kind = column.TimestampTZ
 		}
 	}
 	for _, name := range []string{column.FileDate, column.FileName, column.DateKey} {
-		if name != column.DateKey || b.table.DateKey {
+		if name != column.DateKey || def.DateKey {
 			fields = append(fields, column.Field{Name: name, Type: shape.AddedType(name)})
 		}
 	}
@@ -85,16 +110,18 @@ func (b *Builder) header(layout *csvread.Layout) (*schema.Header, error) {
 	return header, nil
 }
 
-func (b *Builder) open(ctx context.Context, d *partition.Delivery) (*csvread.Text, error) {
-	return csvread.OpenText(ctx, b.source, storage.Object{Key: naming.Unescape(d.Name), Size: d.Size, Version: d.Fingerprint}, b.table.Encoding)
-}
-
 // findingOf turns an error that concerns only one delivery into a finding, and returns any other.
 func findingOf(d *partition.Delivery, err error) (partition.Finding, error) {
 	f := partition.Finding{Fingerprint: d.Fingerprint}
 	var fault *csvread.Fault
 	switch {
-	case errors.As(err, &fault) || errors.Is(err, storage.ErrArchived) || storage.IsForbidden(err):
+	case errors.As(err, &fault):
+		f.Fault = err.Error()
+		f.Undecodable = fault.Undecodable
+	case errors.Is(err, storage.ErrArchived):
+		f.Fault = err.Error()
+		f.Passing = true
+	case storage.IsForbidden(err):
 		f.Fault = err.Error()
 	case errors.Is(err, storage.ErrChanged) || errors.Is(err, storage.ErrBusy):
 		f.Wait = err.Error()
@@ -102,93 +129,4 @@ func findingOf(d *partition.Delivery, err error) (partition.Finding, error) {
 		return f, err
 	}
 	return f, nil
-}
-
-// Round is tasks that share a spec, a guess and the machine's cores.
-type Round struct {
-	*Builder
-	spec  Spec
-	guess *schema.Guess
-	codec datafile.Codec
-	cores int
-
-	// workers and buffers hold the idle ones. There is a worker for each core,
-	// and one buffer more, so that reading goes on while all of them encode.
-	workers chan *worker
-	buffers chan []byte
-	// backlog bounds the row groups that are being made or wait to be written.
-	backlog *semaphore.Weighted
-}
-
-// Start begins a round.
-func (b *Builder) Start(spec Spec) *Round {
-	cores := b.table.Parallelism()
-	r := &Round{
-		Builder: b, spec: spec, guess: b.Rules.NewGuess(spec.Base, spec.Settled), codec: datafile.Codecs[b.table.Compression], cores: cores,
-		workers: make(chan *worker, cores), buffers: make(chan []byte, cores+1), backlog: semaphore.NewWeighted(int64(2*cores + 1)),
-	}
-	for range cap(r.workers) {
-		r.workers <- &worker{Round: r, reader: blockReader{examined: map[string]int{}}}
-	}
-	for range cap(r.buffers) {
-		r.buffers <- nil
-	}
-	return r
-}
-
-// RunAll runs tasks side by side, so that one's writes overlap with another's parsing.
-// After an error, the results of the tasks that did finish are still there.
-func (r *Round) RunAll(ctx context.Context, tasks []Task) ([]*Result, error) {
-	results := make([]*Result, len(tasks))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(max(r.cores, 16))
-	for i := range tasks {
-		group.Go(func() (err error) {
-			results[i], err = r.Run(ctx, &tasks[i])
-			return err
-		})
-	}
-	return results, group.Wait()
-}
-
-// Run carries out one task. After an error it leaves no file behind, if it can help it.
-func (r *Round) Run(ctx context.Context, task *Task) (*Result, error) {
-	jobs, err := r.divide(ctx, task)
-	if err != nil {
-		return nil, err
-	}
-	reading, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	started := make(chan *job, len(jobs))
-	go func() {
-		defer close(started)
-		for _, j := range jobs {
-			if r.backlog.Acquire(reading, int64(cap(j.groups))) != nil {
-				return
-			}
-			started <- j
-			go j.run(reading)
-		}
-	}()
-
-	// Every job is drained, also after an error, so that the workers and the backlog are given back.
-	out := &sink{Round: r, task: task}
-	for j := range started {
-		for future := range j.groups {
-			if made := <-future; reading.Err() == nil {
-				if err := out.take(ctx, made); err != nil {
-					stop(err)
-				}
-			}
-		}
-		r.backlog.Release(int64(cap(j.groups)))
-	}
-	if err = context.Cause(reading); err == nil {
-		err = out.finishFile()
-	}
-	if err != nil {
-		out.discard(ctx)
-		return nil, err
-	}
-	return &out.Result, nil
 }

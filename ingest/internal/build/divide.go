@@ -21,11 +21,11 @@ const (
 	largeBytes = 2 << 20
 )
 
-// source is a delivery to read, or the part of one stored row group that belongs to one input.
-type source struct {
+// segment is a delivery to read, or the rows of one stored row group that belong to one input.
+type segment struct {
 	input  *Input
+	index  int // of the input in its task
 	weight int64
-	last   bool // of its input
 
 	file       *storedFile // nil for a delivery, and for a stored unit without rows
 	group      int
@@ -33,9 +33,9 @@ type source struct {
 }
 
 type storedFile struct {
-	*datafile.Reader
-	key  string
-	ends []int64 // the rows up to the end of each group
+	reader *datafile.Reader
+	key    string
+	ends   []int64 // the rows up to the end of each group
 }
 
 func (f *storedFile) explain(err error) error { return fmt.Errorf("reading %s: %w", f.key, err) }
@@ -48,93 +48,114 @@ func (f *storedFile) groupRows(group int) int64 {
 }
 
 // divide gives each large delivery and each large stored row group a job of its own, and lets the small ones share.
-func (r *Round) divide(ctx context.Context, task *Task) (jobs []*job, err error) {
-	sources, err := r.sources(ctx, task)
+func (r *round) divide(ctx context.Context, task *Task) ([]*job, error) {
+	segments, err := r.segments(ctx, task)
 	if err != nil {
 		return nil, err
 	}
+	var jobs []*job
 	var shared *job
-	for len(sources) > 0 {
-		n, whole := wholeGroup(sources)
-		next := &job{Round: r, sources: sources[:n:n], whole: whole}
-		for _, s := range next.sources {
+	for len(segments) > 0 {
+		n, whole := wholeGroup(segments)
+		next := &job{round: r, segments: segments[:n:n], wholeGroup: whole}
+		for _, s := range next.segments {
 			next.weight += s.weight
 		}
 		switch {
-		case next.weight >= largeBytes && (whole || !sources[0].input.stored()):
-			jobs, shared = append(jobs, next), nil
+		case next.weight >= largeBytes && (whole || !segments[0].input.Stored()):
+			jobs = append(jobs, next)
+			shared = nil
 		case shared == nil || shared.weight+next.weight > sharedBytes:
-			jobs, shared = append(jobs, next), next
+			jobs = append(jobs, next)
+			shared = next
 		default:
-			shared.sources, shared.weight, shared.whole = append(shared.sources, next.sources...), shared.weight+next.weight, false
+			shared.segments = append(shared.segments, next.segments...)
+			shared.weight += next.weight
+			shared.wholeGroup = false
 		}
-		sources = sources[n:]
+		segments = segments[n:]
 	}
 	for _, j := range jobs {
-		j.groups = make(chan chan *made, min(j.weight/spanBytes+1, int64(r.cores)+1))
+		spans := min(j.weight/spanBytes+1, int64(r.builder.cores)+1)
+		j.groups = make(chan chan *encodedSpan, spans)
 	}
 	return jobs, nil
 }
 
-// wholeGroup returns how many sources make up one stored row group, unchanged. If the first ones do not, it returns 1.
-func wholeGroup(sources []source) (n int, whole bool) {
-	first, rows := sources[0], 0
-	for i := 0; first.file != nil && i < len(sources); i++ {
-		s := &sources[i]
-		if s.file == nil && s.input.stored() {
+// wholeGroup returns how many segments make up one stored row group, unchanged. If the first ones do not, it returns 1.
+func wholeGroup(segments []segment) (n int, whole bool) {
+	first := &segments[0]
+	if first.file == nil {
+		return 1, false
+	}
+	rows := 0
+	for i := range segments {
+		s := &segments[i]
+		if s.file == nil && s.input.Stored() {
 			continue
 		}
-		if s.file != first.file || s.group != first.group || s.skip != rows || s.input.Redated || s.input.Reshape {
+		follows := s.file == first.file && s.group == first.group && s.skip == rows
+		if !follows || !s.input.Verbatim() {
 			break
 		}
-		if rows += s.rows; int64(rows) == first.file.groupRows(first.group) {
+		rows += s.rows
+		if int64(rows) == first.file.groupRows(first.group) {
 			return i + 1, true
 		}
 	}
 	return 1, false
 }
 
-func (r *Round) sources(ctx context.Context, task *Task) ([]source, error) {
+// segments gives each input at least one.
+func (r *round) segments(ctx context.Context, task *Task) ([]segment, error) {
 	files, err := r.openStored(ctx, task)
 	if err != nil {
 		return nil, err
 	}
 	const compressionRatio = 4
-	sources := make([]source, 0, len(task.Inputs))
+	segments := make([]segment, 0, len(task.Inputs))
 	for i := range task.Inputs {
 		in := &task.Inputs[i]
-		first := len(sources)
+		before := len(segments)
 		for _, extent := range in.Extents {
-			f := files[extent.File]
-			for at, end := extent.Offset, extent.Offset+extent.Rows; at < end; {
-				group, _ := slices.BinarySearch(f.ends, at+1)
-				if group == len(f.ends) {
-					return nil, f.explain(datafile.ErrDamaged)
-				}
-				rows := min(end, f.ends[group]) - at
-				sources = append(sources, source{
-					input: in, weight: int64(float64(in.Weight()) * float64(rows) / float64(in.Rows)),
-					file: f, group: group, skip: int(at - f.ends[group] + f.groupRows(group)), rows: int(rows),
-				})
-				at += rows
+			segments, err = appendExtent(segments, segment{input: in, index: i, file: files[extent.File]}, extent)
+			if err != nil {
+				return nil, err
 			}
 		}
 		switch {
-		case len(sources) > first:
-		case in.stored():
-			sources = append(sources, source{input: in})
+		case len(segments) > before:
+		case in.Stored():
+			segments = append(segments, segment{input: in, index: i})
 		case naming.Compression(in.Name) != "":
-			sources = append(sources, source{input: in, weight: compressionRatio * in.Size})
+			segments = append(segments, segment{input: in, index: i, weight: compressionRatio * in.Size})
 		default:
-			sources = append(sources, source{input: in, weight: in.Size})
+			segments = append(segments, segment{input: in, index: i, weight: in.Size})
 		}
-		sources[len(sources)-1].last = true
 	}
-	return sources, nil
+	return segments, nil
+}
+
+// appendExtent adds a segment like s for each row group that the extent reaches into.
+func appendExtent(segments []segment, s segment, extent Extent) ([]segment, error) {
+	end := extent.Offset + extent.Rows
+	for at := extent.Offset; at < end; at += int64(s.rows) {
+		s.group, _ = slices.BinarySearch(s.file.ends, at+1)
+		if s.group == len(s.file.ends) {
+			return nil, s.file.explain(datafile.ErrDamaged)
+		}
+		groupEnd := s.file.ends[s.group]
+		s.skip = int(at - groupEnd + s.file.groupRows(s.group))
+		s.rows = int(min(end, groupEnd) - at)
+		s.weight = int64(float64(s.input.Weight()) * float64(s.rows) / float64(s.input.Rows))
+		segments = append(segments, s)
+	}
+	return segments, nil
 }
 
 // openStored reads the footers of the data files that a task takes rows from.
-func (r *Round) openStored(ctx context.Context, task *Task) (map[string]*storedFile, error) {
+func (r *round) openStored(ctx context.Context, task *Task) (map[string]*storedFile, error) {
+	access := &r.builder.access
 	files := map[string]*storedFile{}
 	var readers errgroup.Group
 	readers.SetLimit(storage.Overlap)
@@ -143,13 +164,15 @@ func (r *Round) openStored(ctx context.Context, task *Task) (map[string]*storedF
 			if files[extent.File] != nil || extent.Rows == 0 {
 				continue
 			}
-			f := &storedFile{key: r.output.DataKey(extent.File)}
+			f := &storedFile{key: access.Locate(extent.File)}
 			files[extent.File] = f
-			readers.Go(func() (err error) {
-				if f.Reader, err = r.output.OpenFile(ctx, f.key, extent.Size, extent.Hash); err != nil {
+			readers.Go(func() error {
+				reader, err := access.Output.OpenFile(ctx, f.key, extent.Size, extent.Hash)
+				if err != nil {
 					return f.explain(err)
 				}
-				f.ends = f.GroupRows()
+				f.reader = reader
+				f.ends = reader.GroupRows()
 				for i := 1; i < len(f.ends); i++ {
 					f.ends[i] += f.ends[i-1]
 				}

@@ -10,35 +10,42 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
-	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/partition"
 )
 
-// Inspection is a delivery's finding, with the number of its rows if they were counted.
+// Inspection asks for the hashes of deliveries, and with Count for their rows too.
 type Inspection struct {
-	partition.Finding
-	Rows int64
+	Deliveries []partition.Delivery
+	Count      bool
 }
 
-// Overlap returns how many deliveries are worth reading at once.
-func (b *Builder) Overlap() int {
-	if b.source.Properties().HighLatency {
+// Inspected is a delivery's finding, with the number of its rows, bad ones included, if they were counted.
+type Inspected struct {
+	Finding partition.Finding
+	Rows    int64
+}
+
+// overlap returns how many deliveries are worth reading at once.
+func (b *Builder) overlap() int {
+	if b.access.Source.HighLatency() {
 		return storage.Overlap
 	}
-	return b.table.Parallelism()
+	return b.cores
 }
 
-// Inspect hashes the text of deliveries. With count set it also counts their rows, bad ones included.
-func (b *Builder) Inspect(ctx context.Context, deliveries []partition.Delivery, count bool) ([]Inspection, error) {
-	found := make([]Inspection, len(deliveries))
+// Inspect reads deliveries to their end, and builds nothing.
+func (b *Builder) Inspect(ctx context.Context, inspection *Inspection) ([]Inspected, error) {
+	found := make([]Inspected, len(inspection.Deliveries))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(b.Overlap())
-	for i := range deliveries {
+	group.SetLimit(b.overlap())
+	for i := range inspection.Deliveries {
+		d := &inspection.Deliveries[i]
 		group.Go(func() (err error) {
-			if found[i], err = b.inspect(ctx, &deliveries[i], count); err != nil {
-				found[i].Finding, err = findingOf(&deliveries[i], err)
+			found[i], err = b.inspect(ctx, d, inspection.Count)
+			if err != nil {
+				found[i].Finding, err = findingOf(d, err)
 			}
 			return err
 		})
@@ -46,48 +53,71 @@ func (b *Builder) Inspect(ctx context.Context, deliveries []partition.Delivery, 
 	return found, group.Wait()
 }
 
-func (b *Builder) inspect(ctx context.Context, d *partition.Delivery, count bool) (found Inspection, err error) {
+func (b *Builder) inspect(ctx context.Context, d *partition.Delivery, count bool) (Inspected, error) {
 	if err := ctx.Err(); err != nil {
-		return found, err
+		return Inspected{}, err
 	}
-	text, err := b.open(ctx, d)
+	text, err := b.access.Source.Open(ctx, d)
 	if err != nil {
-		return found, err
+		return Inspected{}, err
 	}
 	defer text.Close()
+	var rows int64
 	if count {
-		err = csvread.Walk(text, &b.options, b.table.BadRowLimit(), func(_ *csvread.Layout, blocks *csvread.Blocks) error {
-			found.Rows += int64(blocks.Rows() + len(blocks.Bad))
+		err = csvread.Walk(text, &b.options, b.def.BadRowLimit(), func(_ *csvread.Layout, blocks *csvread.Blocks) error {
+			rows += int64(blocks.Rows() + len(blocks.Bad))
 			return ctx.Err()
 		})
 	} else {
 		_, err = io.Copy(io.Discard, text)
 	}
-	found.Finding = partition.Finding{Fingerprint: d.Fingerprint, Content: text.Content(), Empty: count && found.Rows == 0}
-	return found, err
+	finding := partition.Finding{Fingerprint: d.Fingerprint, Content: text.Content(), Empty: count && rows == 0}
+	return Inspected{Finding: finding, Rows: rows}, err
+}
+
+// Search asks for the first value in a column of a delivery that has one of some traits.
+type Search struct {
+	Delivery partition.Delivery
+	Column   int
+	Name     string
+	Traits   column.Traits
+}
+
+// Locate answers each search with the line and the value, for a message to read on from.
+// If a delivery can no longer be read, its answer does without them.
+func (b *Builder) Locate(ctx context.Context, searches []Search) ([]string, error) {
+	places := make([]string, len(searches))
+	var readers errgroup.Group
+	readers.SetLimit(b.overlap())
+	for i := range searches {
+		readers.Go(func() error {
+			places[i] = b.locate(ctx, &searches[i])
+			return context.Cause(ctx)
+		})
+	}
+	return places, readers.Wait()
 }
 
 var errFound = errors.New("found")
 
-// Describe words an issue. To give the line and value that it points to, it reads the delivery up to there.
-func (b *Builder) Describe(ctx context.Context, d *partition.Delivery, survey *schema.Survey, issue schema.Issue) string {
-	if issue.Find == 0 {
-		return issue.Text
-	}
-	c := b.Rules.Fresh(survey.Names[issue.Column])
+func (b *Builder) locate(ctx context.Context, search *Search) string {
+	c := b.Rules.Fresh(search.Name)
 	place := fmt.Sprintf("column %q: a value", c.Name)
-	if text, err := b.open(ctx, d); err == nil { // otherwise the message does without
-		defer text.Close()
-		var cells column.Vector
-		_ = csvread.Walk(text, &b.options, math.MaxInt, func(_ *csvread.Layout, blocks *csvread.Blocks) error {
-			blocks.Column(issue.Column, &cells)
-			at := b.Rules.Spelling(&c).Find(&cells, issue.Find)
-			if at < 0 {
-				return ctx.Err()
-			}
-			place = fmt.Sprintf("line %d: column %q: %s", blocks.Line(column.Rows(cells.Valid, []int{at})[0]), c.Name, csvread.Excerpt(cells.Bytes[at]))
-			return errFound
-		})
+	text, err := b.access.Source.Open(ctx, &search.Delivery)
+	if err != nil {
+		return place
 	}
-	return place + " " + issue.Text
+	defer text.Close()
+	var cells column.Vector
+	_ = csvread.Walk(text, &b.options, math.MaxInt, func(_ *csvread.Layout, blocks *csvread.Blocks) error {
+		blocks.Column(search.Column, &cells)
+		at := b.Rules.Spelling(&c).Find(&cells, search.Traits)
+		if at < 0 {
+			return ctx.Err()
+		}
+		line := blocks.Line(column.Rows(cells.Valid, []int{at})[0])
+		place = fmt.Sprintf("line %d: column %q: %s", line, c.Name, csvread.Excerpt(cells.Bytes[at]))
+		return errFound
+	})
+	return place
 }

@@ -2,26 +2,24 @@ package build
 
 import (
 	"context"
-	"sync"
 	"sync/atomic"
 
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/internal/column"
-	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/naming"
 	"github.com/dayfold/dayfold/output/datafile"
 	"github.com/dayfold/dayfold/partition"
 )
 
-// job reads its sources in order, and hands each full span to a worker.
+// job reads its segments in order, and hands each full span to a worker.
 type job struct {
-	*Round
-	sources []source
-	weight  int64
-	whole   bool // the sources are exactly one stored row group
+	round      *round
+	segments   []segment
+	weight     int64
+	wholeGroup bool // the segments are exactly one stored row group
 	// groups has a future for each span, in order.
-	groups chan chan *made
+	groups chan chan *encodedSpan
 
 	// The span that is being filled.
 	buffer []byte
@@ -29,27 +27,48 @@ type job struct {
 	used   int
 }
 
-// part is one source's share of a span, and what became of it.
+// part is one segment's share of a span, and what became of it.
 type part struct {
-	source
+	segment *segment
+
 	piece   csvread.Piece
 	header  *schema.Header
-	content partition.Content // set on the last part of a delivery
+	last    bool              // of its delivery
+	content partition.Content // set on the last part
 	// faulty is shared by the parts of a delivery, so that it is not read on after a fault.
 	faulty *atomic.Bool
 
-	err     error // a fault, or why the delivery cannot be read
-	read    int   // rows before where
-	kept    int
-	survey  schema.Survey
-	bad     []csvread.BadRow
-	footer  string
-	mark    mark
-	spoiled bool
+	err      error // a fault, or why the delivery cannot be read
+	read     int   // rows before where
+	kept     int
+	survey   schema.Survey
+	bad      []csvread.BadRow
+	footer   string
+	mark     mark
+	digest   uint64
+	altered  *Alteration
+	unshaped bool
 }
 
-// made is a span after its worker is done.
-type made struct {
+func (p *part) size() int64 {
+	if p.segment.input.Stored() {
+		return p.segment.weight
+	}
+	return int64(len(p.piece.Text))
+}
+
+// reset forgets an attempt under another guess. The evidence stays.
+func (p *part) reset() {
+	p.read = 0
+	p.kept = 0
+	p.mark = mark{}
+	p.digest = 0
+	p.altered = nil
+	p.unshaped = false
+}
+
+// encodedSpan is a span after its worker is done.
+type encodedSpan struct {
 	parts   []*part
 	group   *datafile.Group // nil without rows
 	fields  []column.Field
@@ -59,51 +78,60 @@ type made struct {
 
 func (j *job) run(ctx context.Context) {
 	defer close(j.groups)
-	texts := j.openAhead(ctx)
+	texts := newLookahead(ctx, j.round.builder.access.Source, j.segments)
 	defer texts.close()
-	for i := 0; i < len(j.sources) && ctx.Err() == nil; i++ {
-		if s := j.sources[i]; s.input.stored() {
-			j.parts = append(j.parts, &part{source: s})
-		} else {
-			text, err := texts.take(i)
-			j.read(ctx, s, text, err)
+	for i := 0; i < len(j.segments) && ctx.Err() == nil; i++ {
+		s := &j.segments[i]
+		if s.input.Stored() {
+			j.parts = append(j.parts, &part{segment: s})
+			continue
 		}
+		text, err := texts.take(i)
+		if err != nil {
+			j.parts = append(j.parts, &part{segment: s, last: true, err: err})
+			continue
+		}
+		j.read(ctx, s, text)
+		text.Close()
 	}
 	j.dispatch(ctx)
 }
 
 // read adds a delivery to the spans. One that exceeds a span is cut into pieces of about equal size.
-func (j *job) read(ctx context.Context, s source, text *csvread.Text, err error) {
-	if err != nil {
-		j.parts = append(j.parts, &part{source: s, err: err})
-		return
-	}
-	defer text.Close()
-	file, faulty := csvread.NewFile(text, &j.options), new(atomic.Bool)
-	size, limit := int(min(j.weight, spanBytes))+csvread.MinBuffer, spanBytes+csvread.MinBuffer
+func (j *job) read(ctx context.Context, s *segment, text *csvread.Text) {
+	builder := j.round.builder
+	file := csvread.NewFile(text, &builder.options)
+	faulty := new(atomic.Bool)
+	size := int(min(j.weight, spanBytes)) + csvread.MinBuffer
+	limit := spanBytes + csvread.MinBuffer
 	if naming.Compression(s.input.Name) != "" && j.used == 0 {
 		size = limit // its weight is only a guess
 	}
 	if pieces := int(s.weight/spanBytes) + 1; pieces > 1 {
 		limit = int(s.weight)/pieces + csvread.MinBuffer
 	}
-	for done := false; !done; {
+	for {
 		if j.buffer != nil && len(j.buffer)-j.used < csvread.MinBuffer {
 			j.dispatch(ctx)
 		}
 		buffer := j.room(size)
-		p := &part{source: s, faulty: faulty}
-		var used int
-		if p.piece, used, p.err = file.Next(buffer[:min(len(buffer), limit)]); p.err == nil {
-			p.header, p.err = j.header(p.piece.Layout)
+		piece, used, err := file.Next(buffer[:min(len(buffer), limit)])
+		p := &part{segment: s, piece: piece, faulty: faulty, err: err}
+		if err == nil {
+			p.header, p.err = builder.header(piece.Layout)
 		}
-		done = p.piece.Last || p.err != nil || faulty.Load() || ctx.Err() != nil
-		if p.last = done; done {
+		last := piece.Last || p.err != nil || faulty.Load() || ctx.Err() != nil
+		if last {
+			p.last = true
 			p.content = text.Content()
 		}
-		j.parts, j.used = append(j.parts, p), j.used+used
-		if !done || used < len(p.piece.Text) {
+		j.parts = append(j.parts, p)
+		j.used += used
+		if !last || used < len(piece.Text) {
 			j.dispatch(ctx)
+		}
+		if last {
+			return
 		}
 	}
 }
@@ -112,7 +140,8 @@ func (j *job) read(ctx context.Context, s source, text *csvread.Text, err error)
 // The wait ends, since no worker ever waits for the sink.
 func (j *job) room(size int) []byte {
 	if j.buffer == nil {
-		if j.buffer = <-j.buffers; len(j.buffer) < size {
+		j.buffer = <-j.round.buffers
+		if len(j.buffer) < size {
 			j.buffer = make([]byte, min(size+size/8, spanBytes+csvread.MinBuffer))
 		}
 	}
@@ -124,57 +153,19 @@ func (j *job) dispatch(ctx context.Context) {
 	if len(j.parts) == 0 {
 		return
 	}
-	buffer, parts, future := j.buffer, j.parts, make(chan *made, 1)
-	j.buffer, j.parts, j.used = nil, nil, 0
+	buffer := j.buffer
+	parts := j.parts
+	future := make(chan *encodedSpan, 1)
 	go func() {
-		w := <-j.workers
-		future <- w.make(ctx, parts, j.whole)
-		if j.workers <- w; buffer != nil {
-			j.buffers <- buffer
+		w := <-j.round.workers
+		future <- w.encodeSpan(ctx, parts, j.wholeGroup)
+		j.round.workers <- w
+		if buffer != nil {
+			j.round.buffers <- buffer
 		}
 	}()
+	j.buffer = nil
+	j.parts = nil
+	j.used = 0
 	j.groups <- future
-}
-
-// lookahead opens a job's deliveries before their turn, so that the latency of a remote store does not add up.
-type lookahead struct {
-	open    func(i int) (*csvread.Text, error)
-	sources []source
-	ahead   int
-	pending []func() (*csvread.Text, error) // by source; nil once taken
-}
-
-func (j *job) openAhead(ctx context.Context) *lookahead {
-	l := &lookahead{sources: j.sources, open: func(i int) (*csvread.Text, error) { return j.open(ctx, &j.sources[i].input.Delivery) }}
-	if j.source.Properties().HighLatency {
-		l.ahead = storage.Overlap
-	}
-	return l
-}
-
-func (l *lookahead) take(i int) (*csvread.Text, error) {
-	if l.ahead == 0 {
-		return l.open(i)
-	}
-	for next := len(l.pending); next < min(i+l.ahead, len(l.sources)); next++ {
-		if l.pending = append(l.pending, nil); !l.sources[next].input.stored() {
-			opened := sync.OnceValues(func() (*csvread.Text, error) { return l.open(next) })
-			l.pending[next] = opened
-			go opened() //nolint:errcheck // the result is kept for take or close
-		}
-	}
-	opened := l.pending[i]
-	l.pending[i] = nil
-	return opened()
-}
-
-func (l *lookahead) close() {
-	for _, opened := range l.pending {
-		if opened == nil {
-			continue
-		}
-		if text, err := opened(); err == nil {
-			text.Close()
-		}
-	}
 }

@@ -31,11 +31,17 @@ func (m *mark) add(v *column.Vector) {
 	}
 	top := 0
 	for i := range v.Count() {
-		if v.Type.InBytes() && bytes.Compare(v.Bytes[i], v.Bytes[top]) > 0 || !v.Type.InBytes() && cmp.Or(cmp.Compare(rank(i), rank(top)), cmp.Compare(v.Words[i], v.Words[top])) > 0 {
+		var order int
+		if v.Type.InBytes() {
+			order = bytes.Compare(v.Bytes[i], v.Bytes[top])
+		} else {
+			order = cmp.Or(cmp.Compare(rank(i), rank(top)), cmp.Compare(v.Words[i], v.Words[top]))
+		}
+		if order > 0 {
 			top = i
 		}
 	}
-	m.raise(mark{rank(top), string(v.AppendText(nil, top))})
+	m.raise(mark{rank: rank(top), text: string(v.AppendText(nil, top))})
 }
 
 func (m *mark) raise(to mark) {

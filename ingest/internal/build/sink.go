@@ -9,79 +9,94 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/internal/column"
-	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
 
 // sink writes a task's row groups to files in order, and adds up what its parts showed.
 type sink struct {
-	*Round
-	Result
-	task *Task
+	round  *round
+	task   *Task
+	result *Result
 
 	// The open file.
-	writer  *output.FileWriter
-	fields  []column.Field
-	columns []column.Column
-	units   []partition.Unit
-	last    *Input
+	writer     *output.FileWriter
+	fields     []column.Field
+	columns    []column.Column
+	units      []partition.Unit
+	firstInput int
 
-	// The delivery whose parts are coming in.
+	// tally adds up the parts of the delivery that is coming in.
 	tally *part
 }
 
-func (s *sink) take(ctx context.Context, m *made) error {
-	if m.err != nil {
-		return m.err
+func newSink(r *round, task *Task) *sink {
+	return &sink{round: r, task: task, result: &Result{Yields: make([]Yield, len(task.Inputs))}}
+}
+
+func (s *sink) take(ctx context.Context, span *encodedSpan) error {
+	if span.err != nil {
+		return span.err
 	}
-	if m.group != nil {
-		defer m.group.Release()
+	if span.group != nil {
+		defer span.group.Release()
 	}
-	if s.writer != nil {
-		full := s.writer.Size() >= partition.FileBytes && m.parts[0].input.Day != s.last.Day
-		if full || m.group != nil && !slices.Equal(m.fields, s.fields) {
-			if err := s.finishFile(); err != nil {
-				return err
-			}
-		}
-	}
-	if s.writer == nil && !s.spec.SurveyOnly {
-		var err error
-		if s.writer, err = s.output.CreateFile(ctx, s.spec.Sequence, m.fields); err != nil {
+	if s.writer != nil && s.endsFile(span) {
+		if err := s.finishFile(); err != nil {
 			return err
 		}
-		s.fields = m.fields
 	}
-	if slices.Equal(m.fields, s.fields) {
-		s.columns = m.columns
+	if s.writer == nil && s.round.spec.Goal == WriteRows {
+		writer, err := s.round.stage.CreateFile(ctx, span.fields)
+		if err != nil {
+			return err
+		}
+		s.writer = writer
+		s.fields = span.fields
+		s.firstInput = span.parts[0].segment.index
 	}
-	for _, p := range m.parts {
+	if slices.Equal(span.fields, s.fields) {
+		s.columns = span.columns
+	}
+	for _, p := range span.parts {
 		if err := s.account(ctx, p); err != nil {
 			return err
 		}
 	}
-	if m.group == nil {
+	if span.group == nil {
 		return nil
 	}
-	return s.writer.Write(m.group)
+	return s.writer.Write(span.group)
 }
 
-// account adds a part to the open file's units.
+// endsFile reports whether a span has to start a new file: at a day border once the open one is full, or for another schema.
+func (s *sink) endsFile(span *encodedSpan) bool {
+	startsDay := span.parts[0].segment.input.Day != s.units[len(s.units)-1].Day
+	isFull := s.writer.Size() >= partition.FileBytes
+	return startsDay && isFull || span.group != nil && !slices.Equal(span.fields, s.fields)
+}
+
+// account adds a part to its input's yield, and to the open file's units.
 func (s *sink) account(ctx context.Context, p *part) error {
-	if s.last != p.input || len(s.units) == 0 {
-		unit := p.input.Unit
-		unit.Rows, unit.Redated = 0, false
-		s.units, s.last = append(s.units, unit), p.input
+	in := p.segment.input
+	if s.firstInput+len(s.units) == p.segment.index {
+		unit := in.Unit
+		unit.Rows = 0
+		unit.Redated = false
+		unit.Misnamed = false
+		s.units = append(s.units, unit)
 	}
 	unit := &s.units[len(s.units)-1]
-	unit.Rows, s.Spoiled = unit.Rows+int64(p.kept), s.Spoiled || p.spoiled
-	if s.Progress != nil && p.input.stored() {
-		s.Progress(p.weight)
-	} else if s.Progress != nil {
-		s.Progress(int64(float64(p.size()) * float64(p.input.Size) / float64(max(p.weight, 1))))
-	}
-	if p.input.stored() {
+	unit.Rows += int64(p.kept)
+
+	yield := &s.result.Yields[p.segment.index]
+	yield.Rows += int64(p.kept)
+	yield.Digest += p.digest
+	yield.Altered = cmp.Or(yield.Altered, p.altered)
+	s.result.Unshaped = s.result.Unshaped || p.unshaped
+	s.showProgress(p)
+	if in.Stored() {
+		unit.Filtered = yield.Rows == 0 && (in.Filtered || in.Rows > 0)
 		return nil
 	}
 	if s.tally == nil {
@@ -92,15 +107,28 @@ func (s *sink) account(ctx context.Context, p *part) error {
 	if !p.last {
 		return nil
 	}
-	whole := s.tally
-	s.tally = nil
-	read, err := s.conclude(ctx, whole)
+	read, err := s.conclude(ctx, s.tally)
 	if err != nil {
 		return err
 	}
-	s.Reads, s.Parsed = append(s.Reads, read), append(s.Parsed, p.input.Name)
-	unit.Content, unit.Quarantine, unit.Quarantined = read.Unit.Content, read.Unit.Quarantine, read.Unit.Quarantined
+	s.tally = nil
+	yield.Read = read
+	unit.Content = read.Unit.Content
+	unit.Filtered = read.Unit.Filtered
+	unit.Quarantine = read.Unit.Quarantine
+	unit.Quarantined = read.Unit.Quarantined
 	return nil
+}
+
+func (s *sink) showProgress(p *part) {
+	progress := s.round.builder.access.Progress
+	switch in := p.segment.input; {
+	case progress == nil:
+	case in.Stored():
+		progress(p.segment.weight)
+	default:
+		progress(int64(float64(p.size()) * float64(in.Size) / float64(max(p.segment.weight, 1))))
+	}
 }
 
 // add takes in the next part of the same delivery.
@@ -108,7 +136,11 @@ func (p *part) add(next *part) {
 	if p.err == nil || !isFault(next.err) { // a file that changed under us may only seem faulty
 		p.err = cmp.Or(next.err, p.err)
 	}
-	p.read, p.kept, p.bad, p.footer, p.content = p.read+next.read, p.kept+next.kept, append(p.bad, next.bad...), next.footer, next.content
+	p.read += next.read
+	p.kept += next.kept
+	p.bad = append(p.bad, next.bad...)
+	p.footer = next.footer
+	p.content = next.content
 	p.mark.raise(next.mark)
 	for i := range min(len(p.survey.Columns), len(next.survey.Columns)) {
 		p.survey.Columns[i].Add(&next.survey.Columns[i])
@@ -121,54 +153,64 @@ func isFault(err error) bool {
 }
 
 // conclude describes a delivery that has been read to its end, and stores its bad rows.
-func (s *sink) conclude(ctx context.Context, p *part) (read *Read, err error) {
-	read = &Read{Unit: p.input.Unit}
+func (s *sink) conclude(ctx context.Context, p *part) (*Read, error) {
+	in := p.segment.input
 	slices.SortFunc(p.bad, func(a, b csvread.BadRow) int { return cmp.Compare(a.Line, b.Line) })
-	if allowed := s.table.BadRowLimit(); p.err == nil && len(p.bad) > allowed {
+	if allowed := s.round.builder.def.BadRowLimit(); p.err == nil && len(p.bad) > allowed {
 		p.err = csvread.TooManyBadRows(p.bad[allowed], allowed)
 	}
 	if p.err != nil {
-		read.Finding, err = findingOf(&p.input.Delivery, p.err)
-		return read, err
+		finding, err := findingOf(&in.Delivery, p.err)
+		return &Read{Unit: in.Unit, Finding: finding}, err
 	}
-	p.content.Mark = p.mark.text
-	read.Finding = partition.Finding{Fingerprint: p.input.Fingerprint, Content: p.content, Parsed: true, Empty: p.read == 0}
-	read.Unit.Content, read.Unit.Rows, read.Unit.Quarantined = p.content, int64(p.kept), len(p.bad)
-	read.Survey, read.Title, read.Footer, read.Renamed = new(p.survey), p.piece.Layout.Title, p.footer, p.header.Renamed
-	read.Units = p.piece.Layout.Units
-	if len(p.bad) == 0 || s.spec.SurveyOnly {
+	content := p.content
+	content.Mark = p.mark.text
+	read := &Read{
+		Finding: partition.Finding{Fingerprint: in.Fingerprint, Content: content, Parsed: true, Empty: p.read == 0},
+		Unit:    in.Unit,
+		Survey:  new(p.survey),
+		Title:   p.piece.Layout.Title,
+		Units:   p.piece.Layout.Units,
+		Footer:  p.footer,
+		Renamed: p.header.Renamed,
+	}
+	read.Unit.Content = content
+	read.Unit.Rows = int64(p.kept)
+	read.Unit.Filtered = p.kept == 0 && p.read > 0
+	read.Unit.Quarantined = len(p.bad)
+	if len(p.bad) == 0 || s.round.spec.Goal != WriteRows {
 		return read, nil
 	}
+	var err error
+	read.Unit.Quarantine, err = s.quarantine(ctx, in.Name, p.bad)
+	return read, err
+}
+
+func (s *sink) quarantine(ctx context.Context, file string, rows []csvread.BadRow) (id string, err error) {
 	var lines bytes.Buffer
-	for _, row := range p.bad {
-		if err := json.NewEncoder(&lines).Encode(map[string]any{"file": p.input.Name, "line": row.Line, "reason": row.Reason, "row": row.Text}); err != nil {
-			return nil, err
+	encoder := json.NewEncoder(&lines)
+	for _, row := range rows {
+		if err := encoder.Encode(map[string]any{"file": file, "line": row.Line, "reason": row.Reason, "row": row.Text}); err != nil {
+			return "", err
 		}
 	}
-	read.Unit.Quarantine = output.NewID(s.spec.Sequence)
-	key := s.output.QuarantineKey(read.Unit.Quarantine)
-	s.Created = append(s.Created, key)
-	return read, s.output.Store.PutNew(ctx, key, lines.Bytes())
+	return s.round.stage.PutQuarantine(ctx, lines.Bytes())
 }
 
 func (s *sink) finishFile() error {
 	if s.writer == nil {
 		return nil
 	}
-	f, err := s.writer.Finish(s.task.Partition, s.spec.Charter, s.columns, s.units)
-	s.Files, s.Created = append(s.Files, File{f, s.fields}), append(s.Created, s.output.DataKey(f.ID))
-	s.writer, s.units = nil, nil
+	f, err := s.writer.Finish(s.task.Partition, s.round.spec.Charter, s.columns, s.units)
+	s.result.Files = append(s.result.Files, File{Stored: f, Fields: s.fields, FirstInput: s.firstInput})
+	s.writer = nil
+	s.units = nil
 	return err
 }
 
-// discard removes what the task wrote. Anything it misses is collected after the next commit.
-func (s *sink) discard(ctx context.Context) {
+// abort gives up the open file. The finished ones are the stage's to discard.
+func (s *sink) abort() {
 	if s.writer != nil {
 		s.writer.Abort()
-	}
-	if len(s.Created) > 0 {
-		ctx, cancel := storage.CleanupContext(ctx)
-		defer cancel()
-		_ = s.output.Store.Delete(ctx, s.Created...)
 	}
 }

@@ -11,85 +11,126 @@ import (
 
 // storedGroup is a row group of a data file, with its columns found under their present names.
 type storedGroup struct {
-	*datafile.Stored
+	data    *datafile.Stored
 	file    *storedFile
 	index   int
 	places  map[string][]int // more than one if from has joined columns
 	decoded map[int]*column.Vector
 }
 
-func (w *worker) load(p *part) (*storedGroup, error) {
-	stored, err := p.file.Load(p.group)
+func (w *worker) load(s *segment) (*storedGroup, error) {
+	data, err := s.file.reader.Load(s.group)
 	if err != nil {
-		return nil, p.file.explain(err)
+		return nil, s.file.explain(err)
 	}
-	g := &storedGroup{Stored: stored, file: p.file, index: p.group, places: map[string][]int{}, decoded: map[int]*column.Vector{}}
-	for i, f := range stored.Fields {
-		key := column.Key(w.Rules.Target(f.Name))
+	g := &storedGroup{data: data, file: s.file, index: s.group, places: map[string][]int{}, decoded: map[int]*column.Vector{}}
+	for i, f := range data.Fields {
+		key := column.Key(w.rules.Target(f.Name))
 		g.places[key] = append(g.places[key], i)
 	}
 	return g, nil
 }
 
-// values returns rows of a stored column in the type that it has now, or nil if the group does not have it.
-func (w *worker) values(g *storedGroup, field column.Field, skip, rows int) (result *column.Vector, err error) {
+// column returns a copy of the header of a decoded column, so that the caller may cut it.
+func (g *storedGroup) column(place int) (column.Vector, error) {
+	if g.decoded[place] == nil {
+		decoded := new(column.Vector)
+		if err := g.data.Decode(place, decoded); err != nil {
+			return column.Vector{}, g.file.explain(err)
+		}
+		g.decoded[place] = decoded
+	}
+	return *g.decoded[place], nil
+}
+
+// values returns a stored column in the type that it has now, or nil if the group does not have it.
+// The rows are those of parts, which follow each other in the group.
+func (w *worker) values(g *storedGroup, field column.Field, parts ...*part) (*column.Vector, error) {
 	key := column.Key(field.Name)
 	c := column.Column{Field: field}
 	if at := w.view.Index(key); at >= 0 {
 		c = w.view.Columns[at]
 	}
+	rows := 0
+	for _, p := range parts {
+		rows += p.segment.rows
+	}
+	var result *column.Vector
 	for _, place := range g.places[key] {
-		if g.decoded[place] == nil {
-			g.decoded[place] = new(column.Vector)
-			if err := g.Decode(place, g.decoded[place]); err != nil {
-				return nil, g.file.explain(err)
-			}
-		}
-		all := *g.decoded[place]
-		all.Cut(skip)
-		v := all.Cut(rows)
-		converted, err := w.Rules.StoredReading(&c).Convert(&v)
+		all, err := g.column(place)
 		if err != nil {
-			return nil, fmt.Errorf("column %q cannot become %s: %w", c.Name, c.Type, err)
+			return nil, err
+		}
+		all.Cut(parts[0].segment.skip)
+		stored := all.Cut(rows)
+		converted, err := w.convert(&c, &stored, parts)
+		if err != nil {
+			return nil, err
 		}
 		if result != nil {
 			joined, ok := column.Coalesce(result, converted)
-			if converted = &joined; !ok {
+			if !ok {
 				return nil, fmt.Errorf("from cannot join columns into %q: some stored rows have a value in two of them", c.Name)
 			}
+			converted = &joined
 		}
 		result = converted
 	}
 	return result, nil
 }
 
+// convert gives stored values their column's type, and notes in each part the first that a declared type alters.
+func (w *worker) convert(c *column.Column, stored *column.Vector, parts []*part) (*column.Vector, error) {
+	if stored.Type == c.Type {
+		return stored, nil
+	}
+	reading := w.rules.StoredReading(c)
+	converted, err := reading.Convert(stored)
+	if err != nil {
+		return nil, fmt.Errorf("column %q cannot become %s: %w", c.Name, c.Type, err)
+	}
+	if !c.Pinned {
+		return converted, nil
+	}
+	rest := *stored
+	for _, p := range parts {
+		own := rest.Cut(p.segment.rows)
+		if value, found := reading.FirstAltered(&own); found && p.altered == nil {
+			p.altered = &Alteration{Column: c.Name, Type: c.Type, Value: value}
+		}
+	}
+	return converted, nil
+}
+
 // copyGroup makes a row group of a whole stored one, and decodes only the columns that have changed.
 func (w *worker) copyGroup(parts []*part) (*datafile.Group, error) {
-	g, err := w.load(parts[0])
+	g, err := w.load(parts[0].segment)
 	if err != nil {
 		return nil, err
 	}
 	for _, p := range parts {
-		p.kept = p.rows
+		p.kept = p.segment.rows
 	}
-	if slices.Equal(g.Fields, w.fields) && g.Codec() == w.codec {
-		return &g.Group, nil
+	sameCodec := g.data.Codec() == w.round.codec
+	if sameCodec && slices.Equal(g.data.Fields, w.fields) {
+		return &g.data.Group, nil
 	}
-	defer g.Release()
-	rows := int(g.Rows())
+	defer g.data.Release()
+	rows := int(g.data.Rows())
 	w.encoder.ExpectedRows = rows
 	for i, field := range w.fields {
-		switch places := g.places[column.Key(field.Name)]; {
-		case len(places) == 1 && g.Fields[places[0]].Type == field.Type && g.Codec() == w.codec:
-			w.encoder.Copy(i, &g.Group, places[0])
+		places := g.places[column.Key(field.Name)]
+		switch {
+		case sameCodec && len(places) == 1 && g.data.Fields[places[0]].Type == field.Type:
+			w.encoder.Copy(i, &g.data.Group, places[0])
 		case i >= len(w.program.Fields):
 			for _, p := range parts {
-				w.appendAdded(i, p, p.rows)
+				w.appendAdded(i, p, p.segment.rows)
 			}
 		case len(places) == 0:
 			w.encoder.AppendNulls(i, rows)
 		default:
-			v, err := w.values(g, w.program.Fields[i], 0, rows)
+			v, err := w.values(g, w.program.Fields[i], parts...)
 			if err != nil {
 				return nil, err
 			}
@@ -100,69 +141,81 @@ func (w *worker) copyGroup(parts []*part) (*datafile.Group, error) {
 	return w.encoder.Finish(), nil
 }
 
-// storedGroups adds stored rows to a span that they share with others. It keeps the last group decoded.
-type storedGroups struct {
-	*worker
+// storedRows adds stored rows to a span that they share with others. It keeps the last group decoded.
+type storedRows struct {
+	worker  *worker
 	current *storedGroup
 }
 
-func (s *storedGroups) release() {
+func (s *storedRows) release() {
 	if s.current != nil {
-		s.current.Release()
+		s.current.data.Release()
 		s.current = nil
 	}
 }
 
-func (s *storedGroups) add(p *part) (err error) {
-	if p.spoiled = s.program == nil; p.spoiled || s.stale {
+func (s *storedRows) add(p *part) error {
+	w := s.worker
+	p.unshaped = w.program == nil
+	if p.unshaped || w.stale {
 		return nil
 	}
-	if s.current == nil || s.current.file != p.file || s.current.index != p.group {
+	if s.current == nil || s.current.file != p.segment.file || s.current.index != p.segment.group {
 		s.release()
-		if s.current, err = s.load(p); err != nil {
+		group, err := w.load(p.segment)
+		if err != nil {
 			return err
 		}
+		s.current = group
 	}
-	if p.input.Reshape {
+	if p.segment.input.Reshape {
 		return s.reshape(p)
 	}
-	vectors := make([]*column.Vector, len(s.program.Fields))
-	for i, field := range s.program.Fields {
-		if vectors[i], err = s.values(s.current, field, p.skip, p.rows); err != nil {
+	vectors := make([]*column.Vector, len(w.program.Fields))
+	for i, field := range w.program.Fields {
+		v, err := w.values(s.current, field, p)
+		if err != nil {
 			return err
 		}
+		vectors[i] = v
 	}
-	s.append(p, func(i int) *column.Vector { return vectors[i] }, p.rows)
+	w.append(p, func(field int) *column.Vector { return vectors[field] }, p.segment.rows)
 	return nil
 }
 
-func (s *storedGroups) reshape(p *part) error {
-	restatement, err := s.program.Restate(s.spec.Past)
+func (s *storedRows) reshape(p *part) error {
+	spec := s.worker.round.spec
+	in := p.segment.input
+	restatement, err := s.worker.program.Restate(spec.Past.Of(&in.Input))
 	if err == nil {
 		err = s.restate(p, restatement)
 	}
-	if err != nil && s.spec.Settled == nil {
-		p.spoiled, err = true, nil // perhaps only under this guess
-	}
-	if err != nil {
-		return fmt.Errorf("shaping the stored rows of %s: %w", p.input.Day, err)
+	switch {
+	case err == nil:
+	case spec.Settled == nil:
+		p.unshaped = true // perhaps only under this guess
+	default:
+		return fmt.Errorf("shaping the stored rows of %s: %w", in.Day, err)
 	}
 	return nil
 }
 
-func (s *storedGroups) restate(p *part, restatement *shape.Restatement) (err error) {
-	s.startBatch(p, p.rows)
+func (s *storedRows) restate(p *part, restatement *shape.Restatement) error {
+	w := s.worker
+	w.startBatch(p, p.segment.rows)
 	for _, slot := range restatement.Load {
-		if s.batch.Vectors[slot], err = s.values(s.current, s.program.Columns[slot].Field, p.skip, p.rows); err != nil {
+		v, err := w.values(s.current, w.program.Columns[slot].Field, p)
+		if err != nil {
 			return err
 		}
-		if v := s.batch.Vectors[slot]; v != nil {
+		if v != nil {
 			v.Valid = slices.Clone(v.Valid) // a filter would disturb the places of the group's later rows
 		}
+		w.batch.Vectors[slot] = v
 	}
-	if err := restatement.Run(&s.batch); err != nil {
+	if err := restatement.Run(&w.batch); err != nil {
 		return err
 	}
-	s.append(p, func(i int) *column.Vector { return s.program.Output(&s.batch, i) }, s.batch.Rows)
+	w.appendBatch(p)
 	return nil
 }

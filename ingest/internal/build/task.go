@@ -2,12 +2,10 @@
 // and in bounded memory. It decides nothing about what to load; what it learns goes back to the planner.
 //
 // A task's inputs are divided into jobs. Each job reads its inputs into spans, a worker makes each span a row
-// group, and a sink writes the groups in order. The package imports csvread, schema, shape, output and the leaves.
+// group, and a sink writes the groups in order. The package imports source, csvread, schema, shape, output and the leaves.
 package build
 
 import (
-	"slices"
-
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/ingest/internal/shape"
 	"github.com/dayfold/dayfold/internal/column"
@@ -15,10 +13,25 @@ import (
 	"github.com/dayfold/dayfold/partition"
 )
 
-// Spec is what the tasks of one round share. Like [Task] and [Result], it is plain data that can go to another process.
+// Order is a round of tasks. Like their results, it is plain data that can go to another process.
+type Order struct {
+	Spec  Spec   `json:"spec"`
+	Tasks []Task `json:"tasks"`
+}
+
+// Weight estimates the order's work, in bytes of text.
+func (o *Order) Weight() (bytes int64) {
+	for _, task := range o.Tasks {
+		for i := range task.Inputs {
+			bytes += task.Inputs[i].Weight()
+		}
+	}
+	return bytes
+}
+
+// Spec is what the tasks of one round share.
 type Spec struct {
-	// Sequence is the number of the commit that the files are for.
-	Sequence int64 `json:"sequence"`
+	Goal Goal `json:"goal,omitempty"`
 	// Charter goes into the files' footers.
 	Charter output.Charter `json:"charter"`
 	// Base has the columns from before this run.
@@ -26,10 +39,18 @@ type Spec struct {
 	// Settled has the final columns. If it is nil, the tasks guess.
 	Settled []column.Column `json:"settled"`
 	// Past is needed for inputs that are to be reshaped.
-	Past *shape.Past `json:"past,omitempty"`
-	// SurveyOnly reads the inputs and writes nothing.
-	SurveyOnly bool `json:"surveyOnly,omitempty"`
+	Past shape.Past `json:"past"`
 }
+
+// Goal is what becomes of the rows.
+type Goal int
+
+// The goals. Only the first writes.
+const (
+	WriteRows  Goal = iota
+	CountRows       // only count them, and learn from them
+	DigestRows      // also fill in [Yield.Digest]
+)
 
 // Task is a run of whole days of one partition.
 type Task struct {
@@ -37,11 +58,6 @@ type Task struct {
 	Key       string              `json:"key"`
 	Partition partition.Partition `json:"partition"`
 	Inputs    []Input             `json:"inputs"`
-}
-
-// Converts reports whether the task takes rows from data files.
-func (t *Task) Converts() bool {
-	return slices.ContainsFunc(t.Inputs, func(in Input) bool { return in.stored() })
 }
 
 // Input is one unit of a task.
@@ -53,8 +69,6 @@ type Input struct {
 	Prior *schema.Survey `json:"prior,omitempty"`
 }
 
-func (in *Input) stored() bool { return in.From != "" }
-
 // Extent is a run of rows in a data file.
 type Extent struct {
 	File   string `json:"file"`
@@ -64,33 +78,51 @@ type Extent struct {
 	Rows   int64  `json:"rows"`
 }
 
-// Extents calls visit with each unit of f and the place of its rows.
-func Extents(f *partition.File, visit func(*partition.Unit, Extent)) {
+// Extents returns the place of the rows of each unit of f.
+func Extents(f *partition.File) []Extent {
+	extents := make([]Extent, len(f.Units))
 	var offset int64
 	for i := range f.Units {
-		u := &f.Units[i]
-		visit(u, Extent{f.ID, f.Size, f.Hash, offset, u.Rows})
-		offset += u.Rows
+		extents[i] = Extent{File: f.ID, Size: f.Size, Hash: f.Hash, Offset: offset, Rows: f.Units[i].Rows}
+		offset += f.Units[i].Rows
 	}
+	return extents
 }
 
 // Result is what a task made and learned.
 type Result struct {
 	// Files has a new file wherever the guess changed, even in the middle of a day.
 	Files []File `json:"files"`
-	// Reads has an entry for each delivery that was to be read.
-	Reads []*Read `json:"reads"`
-	// Parsed names those deliveries, and Created has the key of every file that was written.
-	Parsed  []string `json:"parsed"`
-	Created []string `json:"created"`
-	// Spoiled is set if some rows could not be shaped under the guess.
-	Spoiled bool `json:"spoiled,omitempty"`
+	// Yields has an entry for each input.
+	Yields []Yield `json:"yields"`
+	// Unshaped is set if some rows could not be shaped under the guess, and so are missing.
+	Unshaped bool `json:"unshaped,omitempty"`
 }
 
 // File is a data file with its schema.
 type File struct {
-	partition.File
+	Stored partition.File `json:"stored"`
 	Fields []column.Field `json:"fields"`
+	// FirstInput is the place among the task's inputs of the file's first unit. The others follow it.
+	FirstInput int `json:"firstInput"`
+}
+
+// Yield is what became of one input.
+type Yield struct {
+	Rows int64 `json:"rows"`
+	// Read is set if the input was a delivery.
+	Read *Read `json:"read,omitempty"`
+	// Altered is set if a declared type has turned a stored value into another.
+	Altered *Alteration `json:"altered,omitempty"`
+	// Digest is equal for equal rows, in any order.
+	Digest uint64 `json:"digest,omitempty"`
+}
+
+// Alteration is the first stored value of an input that its column's type does not keep.
+type Alteration struct {
+	Column string      `json:"column"`
+	Type   column.Type `json:"type"`
+	Value  string      `json:"value"`
 }
 
 // Read is what reading one delivery showed. Unless the finding has a fault or a wait, the rest is filled in.

@@ -14,7 +14,9 @@ import (
 
 // worker turns one span at a time into a row group.
 type worker struct {
-	*Round
+	round   *round
+	rules   *schema.Rules
+	shape   *shape.Shape
 	encoder datafile.Encoder
 	reader  blockReader
 	added   column.Vector
@@ -29,24 +31,36 @@ type worker struct {
 	stale bool // the guess has changed under rows that are already encoded
 }
 
-// make encodes a span. If the guess turns out wrong on the way, it reads on to learn the rest, and then starts again.
-func (w *worker) make(ctx context.Context, parts []*part, whole bool) *made {
-	m := &made{parts: parts}
-	for again := true; again && m.err == nil; again = w.stale {
-		w.rows, w.stale = 0, false
-		w.adopt(w.guess.View())
-		w.encoder.Reset(w.fields, w.codec)
-		if whole && w.program != nil {
-			m.group, m.err = w.copyGroup(parts)
+func newWorker(r *round) *worker {
+	w := &worker{round: r, rules: r.builder.Rules, shape: r.builder.Shape}
+	w.reader = blockReader{worker: w, examined: map[string]int{}}
+	return w
+}
+
+// encodeSpan makes a row group. If the guess turns out wrong on the way, it reads on to learn the rest, and then starts again.
+// wholeGroup is set if the parts are exactly one stored row group.
+func (w *worker) encodeSpan(ctx context.Context, parts []*part, wholeGroup bool) *encodedSpan {
+	span := &encodedSpan{parts: parts}
+	for {
+		w.rows = 0
+		w.stale = false
+		w.adopt(w.round.guess.View())
+		w.encoder.Reset(w.fields, w.round.codec)
+		if wholeGroup && w.program != nil && w.round.spec.Goal == WriteRows {
+			span.group, span.err = w.copyGroup(parts)
 		} else {
-			m.err = w.encode(ctx, parts)
+			span.err = w.encodeParts(ctx, parts)
+		}
+		if span.err != nil || !w.stale {
+			break
 		}
 	}
-	if m.group == nil && w.rows > 0 && m.err == nil {
-		m.group = w.encoder.Finish()
+	if span.group == nil && w.rows > 0 && span.err == nil {
+		span.group = w.encoder.Finish()
 	}
-	m.fields, m.columns = w.fields, w.view.Columns
-	return m
+	span.fields = w.fields
+	span.columns = w.view.Columns
+	return span
 }
 
 // adopt moves on to a newer guess.
@@ -54,25 +68,27 @@ func (w *worker) adopt(view *schema.View) {
 	if view == w.view {
 		return
 	}
-	same := w.view != nil && w.view.SameTypes(view)
-	if w.view = view; same && !w.Shape.Computes() {
+	sameTypes := w.view != nil && w.view.SameTypes(view)
+	w.view = view
+	if sameTypes && !w.shape.Computes() {
 		return
 	}
 	// A shape that does not fit may fit the settled columns. If not, whoever settles them reports it.
-	w.program, _ = w.Shape.Bind(view.Columns)
-	fields := w.Fields(w.program)
-	if same && slices.Equal(fields, w.fields) {
+	w.program, _ = w.shape.Bind(view.Columns)
+	fields := Fields(w.round.builder.def, w.program)
+	if sameTypes && slices.Equal(fields, w.fields) {
 		return
 	}
-	if w.fields = fields; w.rows > 0 {
+	w.fields = fields
+	if w.rows > 0 {
 		w.stale = true
 	} else {
-		w.encoder.Reset(w.fields, w.codec)
+		w.encoder.Reset(w.fields, w.round.codec)
 	}
 }
 
-func (w *worker) encode(ctx context.Context, parts []*part) error {
-	stored := storedGroups{worker: w}
+func (w *worker) encodeParts(ctx context.Context, parts []*part) error {
+	stored := storedRows{worker: w}
 	defer stored.release()
 	var total, done int64
 	for _, p := range parts {
@@ -82,28 +98,22 @@ func (w *worker) encode(ctx context.Context, parts []*part) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		p.read, p.kept, p.spoiled = 0, 0, false
+		p.reset()
 		switch {
-		case p.file != nil:
-			w.expect(p.rows, done+p.size(), total)
+		case p.segment.file != nil:
+			w.expect(p.segment.rows, done+p.size(), total)
 			if err := stored.add(p); err != nil {
 				return err
 			}
 		case p.header != nil && p.err == nil:
-			if p.err = w.parse(p, done, total); p.err != nil {
+			p.err = w.parse(p, done, total)
+			if p.err != nil {
 				p.faulty.Store(true)
 			}
 		}
 		done += p.size()
 	}
 	return nil
-}
-
-func (p *part) size() int64 {
-	if p.input.stored() {
-		return p.weight
-	}
-	return int64(len(p.piece.Text))
 }
 
 // expect guesses the span's rows from those in its first done bytes, of which the last rows are not yet encoded.
@@ -114,8 +124,11 @@ func (w *worker) expect(rows int, done, total int64) {
 // parse encodes a piece of a delivery, which follows done of the span's total bytes.
 func (w *worker) parse(p *part, done, total int64) error {
 	r := &w.reader
-	r.start(w, p)
-	defer func() { p.bad, p.footer = r.blocks.Bad, r.blocks.Footer }()
+	r.start(p)
+	defer func() {
+		p.bad = r.blocks.Bad
+		p.footer = r.blocks.Footer
+	}()
 	for {
 		if more, err := r.next(); err != nil || !more {
 			return err
@@ -125,36 +138,55 @@ func (w *worker) parse(p *part, done, total int64) error {
 		if w.stale {
 			continue
 		}
-		if w.program == nil {
-			p.read, p.spoiled = p.read+r.blocks.Rows(), true
-			continue
-		}
-		w.startBatch(p, r.blocks.Rows())
-		r.fill(w.batch.Vectors)
-		err := w.program.Run(&w.batch)
-		if failure := (*shape.RowError)(nil); errors.As(err, &failure) {
-			if w.spec.Settled != nil {
-				return &csvread.Fault{Line: r.blocks.Line(failure.Row), Reason: failure.Error()}
-			}
-			p.spoiled = true // perhaps only under this guess
-		} else if err != nil {
-			return err
-		} else {
-			w.append(p, func(i int) *column.Vector { return w.program.Output(&w.batch, i) }, w.batch.Rows)
-		}
 		p.read += r.blocks.Rows()
+		if err := w.shapeBlock(p); err != nil {
+			return err
+		}
 	}
 }
 
+func (w *worker) shapeBlock(p *part) error {
+	if w.program == nil {
+		p.unshaped = true
+		return nil
+	}
+	blocks := &w.reader.blocks
+	w.startBatch(p, blocks.Rows())
+	w.reader.fill(w.batch.Vectors)
+	err := w.program.Run(&w.batch)
+	var failure *shape.RowError
+	switch {
+	case err == nil:
+		w.appendBatch(p)
+	case !errors.As(err, &failure):
+		return err
+	case w.round.spec.Settled != nil:
+		return &csvread.Fault{Line: blocks.Line(failure.Row), Reason: failure.Error()}
+	default:
+		p.unshaped = true // perhaps only under this guess
+	}
+	return nil
+}
+
 func (w *worker) startBatch(p *part, rows int) {
-	vectors := slices.Grow(w.batch.Vectors[:0], len(w.program.Columns))[:len(w.program.Columns)]
+	slots := len(w.program.Columns)
+	vectors := slices.Grow(w.batch.Vectors[:0], slots)[:slots]
 	clear(vectors)
-	w.batch = shape.Batch{Vectors: vectors, Rows: rows, Day: p.input.Day, File: p.input.LoadedAs()}
+	in := p.segment.input
+	w.batch = shape.Batch{Vectors: vectors, Rows: rows, Day: in.Day, File: in.LoadedAs()}
+}
+
+func (w *worker) appendBatch(p *part) {
+	w.append(p, func(field int) *column.Vector { return w.program.Output(&w.batch, field) }, w.batch.Rows)
 }
 
 // append encodes rows of a part. vector gives each of the program's fields, or nil for nulls.
 func (w *worker) append(p *part, vector func(field int) *column.Vector, rows int) {
-	if w.spec.SurveyOnly || rows == 0 {
+	p.kept += rows
+	if w.round.spec.Goal == DigestRows {
+		p.digest += digest(vector, len(w.program.Fields), rows)
+	}
+	if w.round.spec.Goal != WriteRows || rows == 0 {
 		return
 	}
 	for i := range w.program.Fields {
@@ -167,11 +199,12 @@ func (w *worker) append(p *part, vector func(field int) *column.Vector, rows int
 	for i := len(w.program.Fields); i < len(w.fields); i++ {
 		w.appendAdded(i, p, rows)
 	}
-	w.rows, p.kept = w.rows+rows, p.kept+rows
+	w.rows += rows
 }
 
 func (w *worker) appendAdded(field int, p *part, rows int) {
+	in := p.segment.input
 	w.added.Reset(w.fields[field].Type)
-	shape.AppendAdded(&w.added, p.input.Day, []byte(p.input.LoadedAs()))
+	shape.AppendAdded(&w.added, in.Day, []byte(in.LoadedAs()))
 	w.encoder.Repeat(field, &w.added, rows)
 }

@@ -113,18 +113,21 @@ func (b *Blocks) unclosed(rest []byte) error {
 
 // checkEncoding finds the first invalid byte, or in decoded text the mark that a decoder leaves for one.
 func checkEncoding(text []byte, line int, decoded bool) error {
+	undecodable := func(at int, reason string) error {
+		return &Fault{Line: line + scan.Lines(text[:at]), Reason: reason, Undecodable: true}
+	}
 	if decoded {
 		if at := bytes.IndexRune(text, utf8.RuneError); at >= 0 {
-			return faultf(line+scan.Lines(text[:at]), "the text is not valid in its encoding: check the encoding setting")
+			return undecodable(at, "the text is not valid in its encoding: check the encoding setting")
 		}
 		return nil
 	}
 	for at := 0; at < len(text); {
 		r, size := utf8.DecodeRune(text[at:])
 		if r == utf8.RuneError && size == 1 {
-			from := bytes.LastIndexAny(text[:at], "\r\n"+separators) + 1
-			return faultf(line+scan.Lines(text[:at]), `byte 0x%02X in %q is not UTF-8: set the feed's encoding, as in encoding = "windows-1252"`,
-				text[at], text[max(from, at-40):at+1])
+			field := max(bytes.LastIndexAny(text[:at], "\r\n"+separators)+1, at-40)
+			const reason = `byte 0x%02X in %q is not UTF-8: set the feed's encoding, as in encoding = "windows-1252"`
+			return undecodable(at, fmt.Sprintf(reason, text[at], text[field:at+1]))
 		}
 		at += size
 	}

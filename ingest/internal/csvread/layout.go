@@ -232,7 +232,7 @@ func (l *Layout) readHeader(t *trial) error {
 		return nil
 	}
 	if header.strayQuote() >= 0 {
-		return &Fault{l.Line, strayQuoteReason(header)}
+		return &Fault{Line: l.Line, Reason: strayQuoteReason(header)}
 	}
 	if o.Delimiter == "" && t.mayBeOneColumn() {
 		return faultf(l.Line-1, "%s may be a title or the name of the only column. Under [table.csv], "+

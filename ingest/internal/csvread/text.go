@@ -43,6 +43,8 @@ const (
 type Fault struct {
 	Line   int // 0 if it concerns the whole file
 	Reason string
+	// Undecodable is set if the bytes are not valid in the encoding that they were read with.
+	Undecodable bool
 }
 
 func (f *Fault) Error() string {
@@ -53,7 +55,7 @@ func (f *Fault) Error() string {
 }
 
 func faultf(line int, format string, args ...any) error {
-	return &Fault{line, fmt.Sprintf(format, args...)}
+	return &Fault{Line: line, Reason: fmt.Sprintf(format, args...)}
 }
 
 // Text is a file's content as UTF-8 without a byte-order mark. It hashes what is read.
@@ -87,7 +89,7 @@ func (c *counter) Read(p []byte) (int, error) { return c.note(c.stream.Read(p)) 
 func (c *counter) ReadAt(p []byte, offset int64) (int, error) { return c.note(c.at.ReadAt(p, offset)) }
 
 // OpenText opens a listed file. encoding applies to files without a byte-order mark. The caller closes the text.
-func OpenText(ctx context.Context, store storage.Store, object storage.Object, encoding string) (*Text, error) {
+func OpenText(ctx context.Context, store storage.Reader, object storage.Object, encoding string) (*Text, error) {
 	t := new(Text)
 	content, err := t.decompress(ctx, store, object)
 	if err == nil {
@@ -113,7 +115,7 @@ func (t *Text) buffered(r io.Reader) *bufio.Reader {
 	return b
 }
 
-func (t *Text) decompress(ctx context.Context, store storage.Store, object storage.Object) (io.Reader, error) {
+func (t *Text) decompress(ctx context.Context, store storage.Reader, object storage.Object) (io.Reader, error) {
 	compression := naming.Compression(object.Key)
 	if compression == ".zip" {
 		at := storage.NewReaderAt(ctx, store, object)

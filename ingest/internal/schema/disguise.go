@@ -23,8 +23,8 @@ var numberWithUnit = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^-?(\p{Sc} ?-?\d[\d.,]*|\d[\d.,]*( ?(\p{Sc}|%|°[CF]?)|[ \x{A0}][\pL/]{1,4}))$`)
 })
 
-// Unmask returns the disguise that all of some values wear, if any.
-func Unmask(values [][]byte, seen column.Traits) Disguise {
+// FindDisguise returns the disguise that all of some values wear, if any.
+func FindDisguise(values [][]byte, seen column.Traits) Disguise {
 	const year2015, year2040 = 42005, 51136
 	all := func(is func([]byte) bool) bool {
 		return !slices.ContainsFunc(values, func(v []byte) bool { return !is(v) })

@@ -30,8 +30,8 @@ type declaration struct {
 	format column.Traits
 }
 
-// NewRules reads a definition that has been validated.
-func NewRules(def *config.Definition) *Rules {
+// NewRules reads a definition that has been validated. renames gives stored columns other names, as from would.
+func NewRules(def *config.Definition, renames map[string]string) *Rules {
 	r := &Rules{
 		Skip:     func(string) bool { return false },
 		declared: map[string]declaration{},
@@ -56,6 +56,15 @@ func NewRules(def *config.Definition) *Rules {
 		r.names = append(r.names, c.Name)
 		for _, name := range append([]string{c.Name}, c.From...) {
 			r.declared[column.Key(name)] = d
+		}
+	}
+	for old, name := range renames {
+		d, isDeclared := r.declared[column.Key(name)]
+		if !isDeclared {
+			d = declaration{name: name}
+		}
+		if _, isTaken := r.declared[column.Key(old)]; !isTaken {
+			r.declared[column.Key(old)] = d
 		}
 	}
 	return r

@@ -7,6 +7,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // Past is how the stored rows were shaped. Names are keys, after any renaming.
@@ -18,8 +19,17 @@ type Past struct {
 	Stored []string `json:"stored"`
 	// LookupsChanged is set if a lookup or its file has changed.
 	LookupsChanged bool `json:"lookupsChanged,omitempty"`
+	// DayChanged is set if the rows are moving to another day.
+	DayChanged bool `json:"dayChanged,omitempty"`
 	// Lenient makes do with what is stored: missing columns are null, and rows that were filtered out stay out.
 	Lenient bool `json:"lenient,omitempty"`
+}
+
+// Of returns the past of one input's rows.
+func (p Past) Of(in *partition.Input) *Past {
+	p.LookupsChanged = p.LookupsChanged || in.Rejoin
+	p.DayChanged = in.Redated
+	return &p
 }
 
 // Restatement shapes stored rows as the program would shape their source.
@@ -40,6 +50,9 @@ func (p *Program) Restate(past *Past) (*Restatement, error) {
 	anyChanged := func(slots []int) bool {
 		return slices.ContainsFunc(slots, func(slot int) bool { return r.changed[slot] })
 	}
+	for _, slot := range p.added {
+		r.changed[slot] = past.DayChanged && p.Columns[slot].Name != column.FileName
+	}
 	var filterInputsChanged bool
 	var filter string
 	for _, st := range p.steps {
@@ -50,7 +63,9 @@ func (p *Program) Restate(past *Past) (*Restatement, error) {
 			filter, filterInputsChanged = st.text, anyChanged(st.in)
 		}
 	}
-	narrows := !filterInputsChanged && !slices.ContainsFunc(conjuncts(past.Where), func(c string) bool { return !slices.Contains(conjuncts(filter), c) })
+	conditions := conjuncts(filter)
+	isDropped := func(condition string) bool { return !slices.Contains(conditions, condition) }
+	narrows := !filterInputsChanged && !slices.ContainsFunc(conjuncts(past.Where), isDropped)
 	if past.Where != "" && !narrows && !past.Lenient {
 		return nil, errors.New("the rows that the earlier where left out were not stored")
 	}

@@ -121,6 +121,9 @@ func (s *Shape) Uses(key string) bool {
 	})
 }
 
+// UsesDay reports whether a step reads the day of a row's file.
+func (s *Shape) UsesDay() bool { return s.Uses(column.FileDate) || s.Uses(column.DateKey) }
+
 // Filters reports whether rows can be left out.
 func (s *Shape) Filters() bool {
 	return slices.ContainsFunc(s.steps, func(st step) bool { return st.key == whereKey })

@@ -26,7 +26,7 @@ func bind(t *testing.T, def config.Definition) (*Program, error) {
 	open := func(ctx context.Context, location, encoding string) (*csvread.Text, error) {
 		return csvread.OpenText(ctx, store, storage.Object{Key: location}, encoding)
 	}
-	s, err := Load(t.Context(), &def, schema.NewRules(&def), nil, open)
+	s, err := Load(t.Context(), &def, schema.NewRules(&def, nil), nil, open)
 	if err != nil {
 		t.Fatal(err)
 	}

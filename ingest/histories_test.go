@@ -1,0 +1,449 @@
+package ingest_test
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/internal/tabletest"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// TestRandomHistories plays deliveries, tidying, purges, edits and clock faults against the model.
+// For a longer search: go test ./ingest -run RandomHistories -rapid.checks 2000 -rapid.seed 0
+func TestRandomHistories(t *testing.T) {
+	t.Parallel()
+	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"}
+	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
+	for name, value := range defaults {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	endings := map[ending]int{}
+	rapid.Check(t, func(rt *rapid.T) {
+		h := newHistory(rt, t.TempDir())
+		defer os.RemoveAll(h.folder)
+		rt.Repeat(map[string]func(*rapid.T){"step": func(*rapid.T) { endings[h.step(t.Context())]++ }})
+	})
+	t.Logf("the runs ended as %v", endings)
+	if !t.Failed() && len(endings) < 3 {
+		t.Errorf("the histories are too tame: %v", endings)
+	}
+}
+
+// history is a real landing folder and output, beside the model's view of them.
+type history struct {
+	t      *rapid.T
+	folder string
+
+	files    map[string]*text // by path in the landing folder
+	settings settings
+	regions  []map[string]string
+	today    partition.Day
+	stored   table
+
+	serial int
+	texts  map[string]*text // by the id of each row
+	// known has the files that a commit has seen loaded or outranked. Only those are tidied, since another folder's new text is ambiguous.
+	known map[*text]bool
+	// rows is the real table after the last run, and loadedUnder the policy at the time that each text came into it.
+	rows        []record
+	loadedUnder map[*text]partition.Policy
+}
+
+func newHistory(t *rapid.T, folder string) *history {
+	h := &history{
+		t:           t,
+		folder:      folder,
+		files:       map[string]*text{},
+		settings:    settings{},
+		today:       day("0305"),
+		texts:       map[string]*text{},
+		loadedUnder: map[*text]partition.Policy{},
+	}
+	h.check(os.Mkdir(filepath.Join(folder, "landing"), 0o777))
+	h.changeLookup()
+	for range h.pick(6, "first edits") {
+		h.edit()
+	}
+	return h
+}
+
+func (h *history) check(err error) {
+	if err != nil {
+		h.t.Fatal(err)
+	}
+}
+
+func (h *history) pick(n int, what string) int {
+	// rapid prefers small numbers. Scrambling them keeps the odds that the callers mean, and zero still shrinks to zero.
+	return int(rapid.Uint32().Draw(h.t, what) * 2654435761 >> 8 % uint32(n))
+}
+
+func (h *history) oneIn(n int, what string) bool { return h.pick(n, what) == n-1 }
+
+// step changes the world in a few ways, runs dayfold and the model, and compares them.
+func (h *history) step(ctx context.Context) ending {
+	events := []func(){
+		h.deliver, h.deliver, h.deliver, h.deliver, h.correct, h.correct,
+		h.purge, h.purge, h.purge, h.tidy, h.tidy, h.edit, h.edit, h.changeLookup, h.wait, h.wait,
+	}
+	for range 1 + h.pick(4, "events") {
+		events[h.pick(len(events), "event")]()
+	}
+	s := situation{
+		stored:    h.stored,
+		settings:  h.settings,
+		regions:   h.regions,
+		today:     h.today,
+		allowDrop: h.oneIn(12, "--allow-drop"),
+		partial:   !h.oneIn(4, "transactional"),
+	}
+	switch h.pick(30, "kind of run") {
+	case 29:
+		s.today += 28 * 365
+		if h.oneIn(2, "a file by that clock") {
+			h.add(&text{stamp: s.today})
+		}
+	case 28:
+		s.today -= 100
+	case 27, 26, 25:
+		if len(h.stored.units) > 0 && maps.Equal(h.stored.settings, h.settings) && !h.settings.has("load") {
+			s.rebuild = &h.stored.units[h.pick(len(h.stored.units), "day to rebuild")].day
+		}
+	}
+	h.sweep()
+	s.landing = slices.Collect(maps.Values(h.files))
+
+	next, want := simulate(s)
+	err := h.run(ctx, s)
+	h.t.Logf("on %s, rebuild %v, --allow-drop %t, partial %t: %v", s.today, s.rebuild, s.allowDrop, s.partial, err)
+	rows := h.read(ctx)
+	h.checkNothingIsLost(s, rows)
+	if got := endingOf(err); got != want {
+		h.t.Fatalf("the run ended as %q, want %q", got, want)
+	}
+	if diff := cmp.Diff(next.rows(), rows); diff != "" {
+		h.t.Fatalf("the table differs from the model (-want +got):\n%s", diff)
+	}
+	h.learn(s, next, want)
+	h.rows = rows
+	if want == refused && !h.oneIn(3, "leave the edit") {
+		h.settings = h.stored.settings
+	}
+	return want
+}
+
+func endingOf(err error) ending {
+	var faultyFiles *ingest.FaultyError
+	var loss *ingest.LossError
+	switch {
+	case err == nil:
+		return completed
+	case errors.As(err, &faultyFiles):
+		return faulty
+	case errors.As(err, &loss):
+		return refused
+	}
+	return ending(err.Error())
+}
+
+func (h *history) run(ctx context.Context, s situation) error {
+	text := "output = 'lake'\nsettle = 0\n[[table]]\nname = 's'\nsource = 'landing'\n" + s.settings.text()
+	if s.partial {
+		text += "\ncommit_mode = 'partial'"
+	}
+	file := filepath.Join(h.folder, "dayfold.toml")
+	h.check(os.WriteFile(file, []byte(text), 0o666))
+	for name := range h.files {
+		if s.settings.has("ready_marker") {
+			h.write(name+".done", "ready")
+		}
+	}
+	c, err := config.Load(file, nil)
+	h.check(err)
+	job := ingest.New(c)
+	job.Now = func() time.Time { return s.today.Time().Add(12 * time.Hour) }
+	req := ingest.Request{AllowDrop: s.allowDrop}
+	if s.rebuild != nil {
+		req.Rebuild = &partition.Selection{Days: []partition.Day{*s.rebuild}}
+	}
+	_, err = job.Run(ctx, req)
+	return err
+}
+
+// read returns the real table's cells, through a reader that is not dayfold's.
+func (h *history) read(ctx context.Context) (rows []record) {
+	stored, err := tabletest.Read(ctx, filepath.Join(h.folder, "lake"), "s")
+	h.check(err)
+	for i, row := range stored.Rows {
+		r := record{"day": stored.Days[i]}
+		for j, cell := range strings.Split(row, "|") {
+			name, _, _ := strings.Cut(stored.Columns[j], ":")
+			r[strings.Replace(name, "value", "v", 1)] = cell
+		}
+		rows = append(rows, r)
+	}
+	return rows
+}
+
+func (t table) rows() (rows []record) {
+	for _, u := range t.units {
+		for _, r := range u.records {
+			r = maps.Clone(r)
+			r["day"] = u.day.String()
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
+// checkNothingIsLost compares the real table with what it was, whatever the model thinks.
+func (h *history) checkNothingIsLost(s situation, rows []record) {
+	now := map[string]record{}
+	for _, r := range rows {
+		now[r["id"]] = r
+	}
+	for _, was := range h.rows {
+		t := h.texts[was["id"]]
+		if s.allowDrop || slices.Contains(s.landing, t) {
+			continue
+		}
+		is := now[was["id"]]
+		if is == nil && !h.mayHaveLeft(s, t, day(was["day"])) {
+			h.t.Fatalf("the row %v has no source, and was lost unasked", was)
+		}
+		for _, name := range sourceColumns {
+			if value, had := was[name]; is != nil && had && is[name] != value {
+				h.t.Fatalf("the row %v has no source, and became %v unasked", was, is)
+			}
+		}
+	}
+}
+
+func (h *history) mayHaveLeft(s situation, t *text, on partition.Day) bool {
+	before := s.stored.settings
+	for _, other := range s.landing {
+		isNewer := other.version > t.version || other.version == t.version && other.serial > t.serial
+		otherDay, _ := other.dayUnder(s.settings)
+		if other.stamp == t.stamp && other.part == t.part && isNewer || before.has("load") && otherDay > on {
+			return true
+		}
+	}
+	isMirrored := before.has("on_missing") && !before.policy().At(s.today).Closed(on)
+	isBelievable := s.today <= h.today
+	hasLaterDay := len(s.stored.units) > 0 && s.stored.units[len(s.stored.units)-1].day > on
+	return isMirrored || before.has("load") && hasLaterDay || isBelievable && h.loadedUnder[t].At(s.today).Expired(on)
+}
+
+// learn takes in a run's outcome.
+func (h *history) learn(s situation, next table, end ending) {
+	h.stored = next
+	if end == refused || end == faulty && !s.partial {
+		return
+	}
+	loadedUnder := map[*text]partition.Policy{}
+	h.known = map[*text]bool{}
+	for _, u := range next.units {
+		policy, wasLoaded := h.loadedUnder[u.text]
+		if !wasLoaded || s.allowDrop && s.rebuild == nil {
+			policy = next.settings.policy()
+		}
+		loadedUnder[u.text] = policy
+		isDecided := s.rebuild == nil && !next.settings.policy().At(s.today).Expired(u.day)
+		for _, t := range s.landing {
+			isOutranked := t.stamp == u.text.stamp && t.part == u.text.part && t.version < u.text.version && !t.isEmpty()
+			h.known[t] = h.known[t] || t == u.text && !t.isEmpty() || isOutranked && isDecided && h.isPlain(u)
+		}
+	}
+	h.loadedUnder = loadedUnder
+}
+
+// isPlain reports whether a unit's text is on offer, and no later one for its place.
+func (h *history) isPlain(u *unit) bool {
+	offered := false
+	for _, t := range h.files {
+		if t.stamp == u.text.stamp && t.part == u.text.part && t != u.text && t.version >= u.text.version {
+			return false
+		}
+		offered = offered || t == u.text
+	}
+	return offered && u.text.isOffered(h.settings)
+}
+
+func (h *history) deliver() {
+	stamp := h.today + 1 - partition.Day(h.pick(1+h.pick(40, "reach"), "age"))
+	if h.oneIn(40, "a slip of the finger") {
+		stamp += 28 * 365
+	}
+	h.add(&text{stamp: stamp, version: h.pick(3, "version")})
+}
+
+func (h *history) correct() {
+	if len(h.stored.units) > 0 {
+		old := h.stored.units[h.pick(len(h.stored.units), "unit to correct")].text
+		h.add(&text{stamp: old.stamp, version: min(old.version+h.pick(2, "higher"), 3)})
+	}
+}
+
+// add gives a text its part and content, and delivers it.
+func (h *history) add(t *text) {
+	h.serial++
+	t.serial = h.serial
+	t.latin1 = h.settings.has("encoding")
+	if _, month, dayOfMonth := t.stamp.Time().Date(); (int(month)+dayOfMonth)%3 == 0 {
+		t.part = 1 + h.pick(2, "part")
+	}
+	kind := h.pick(20, "kind of file")
+	t.noBytes = kind == 19
+	t.badRow = kind == 18
+	for i := 0; kind != 19 && kind != 17 && i <= h.pick(3, "rows"); i++ {
+		r := record{
+			"id":    strconv.Itoa(10*t.serial + i),
+			"store": strconv.Itoa(1 + h.pick(3, "store")),
+			"v":     []string{"3", "", "7", "2.5"}[h.pick(4, "v")],
+			"c":     []string{"DE", "de", "é", "?"}[h.pick(4, "c")],
+			"big":   []string{"5", "5", "5", "1234567890123456789"}[h.pick(4, "big")],
+		}
+		t.records = append(t.records, r)
+		h.texts[r["id"]] = t
+	}
+	// Of two texts that wait under one name in two folders, nothing says which is newer.
+	for name, other := range h.files {
+		isRival := other.stamp == t.stamp && other.part == t.part && other.version == t.version
+		if isRival && !slices.ContainsFunc(h.stored.units, func(u *unit) bool { return u.text == other }) {
+			h.remove(name)
+		}
+	}
+	h.put(t.name(), t)
+}
+
+func (t *text) name() string {
+	name := fmt.Sprintf("s_%d", t.stamp.Key())
+	if t.part > 0 {
+		name += fmt.Sprintf("_part%d", t.part)
+	}
+	if t.version > 0 {
+		name += fmt.Sprintf("_v%d", t.version)
+	}
+	return name + ".csv"
+}
+
+func (t *text) content() string {
+	if t.noBytes {
+		return ""
+	}
+	// Blank lines tell texts without rows apart.
+	content := strings.Join(sourceColumns, ",") + "\n" + strings.Repeat("\n", t.serial)
+	for i, r := range t.records {
+		content += strings.Join([]string{r["id"], r["store"], r["v"], r["c"], r["big"]}, ",") + "\n"
+		if i == 0 && t.badRow {
+			content += "1,2,3,4,5,6,7\n"
+		}
+	}
+	if t.latin1 {
+		return strings.ReplaceAll(content, "é", "\xe9")
+	}
+	return content
+}
+
+func (h *history) put(name string, t *text) {
+	h.t.Logf("%s: %q", name, strings.Replace(t.content(), strings.Repeat("\n", t.serial), "", 1))
+	h.files[name] = t
+	h.write(name, t.content())
+}
+
+func (h *history) write(name, content string) {
+	file := filepath.Join(h.folder, "landing", name)
+	h.check(os.MkdirAll(filepath.Dir(file), 0o777))
+	h.check(os.WriteFile(file+".tmp", []byte(content), 0o666))
+	h.check(os.Rename(file+".tmp", file))
+}
+
+func (h *history) remove(name string) {
+	h.t.Logf("%s is deleted", name)
+	delete(h.files, name)
+	h.check(os.Remove(filepath.Join(h.folder, "landing", name)))
+}
+
+func (h *history) purge() {
+	all := h.oneIn(4, "purge all")
+	for _, name := range slices.Sorted(maps.Keys(h.files)) {
+		if all || h.oneIn(3, "purge") {
+			h.remove(name)
+		}
+	}
+}
+
+func (h *history) tidy() {
+	for _, name := range slices.Sorted(maps.Keys(h.files)) {
+		t := h.files[name]
+		if !h.known[t] || !h.oneIn(2, "tidy") {
+			continue
+		}
+		folder := []string{"archive", "done/old", strconv.Itoa(t.stamp.Time().Year())}[h.pick(3, "folder")]
+		if target := path.Join(folder, t.name()); target != name {
+			h.put(target, t)
+			if !h.oneIn(3, "copy") {
+				h.remove(name)
+			}
+		}
+	}
+}
+
+// sweep deletes the tidied files that the table has lost sight of. They would come back as other text from another folder.
+func (h *history) sweep() {
+	for _, name := range slices.Sorted(maps.Keys(h.files)) {
+		t := h.files[name]
+		isHeld := func(u *unit) bool {
+			isExpired := h.stored.settings.policy().At(h.stored.asOf).Expired(u.day)
+			return u.text.stamp == t.stamp && u.text.part == t.part && (u.text == t || !isExpired)
+		}
+		if strings.Contains(name, "/") && (!t.isOffered(h.settings) || !slices.ContainsFunc(h.stored.units, isHeld)) {
+			h.remove(name)
+		}
+	}
+}
+
+func (h *history) edit() {
+	keys := slices.Sorted(maps.Keys(settingChoices))
+	// Most keys change no row. Those that do come up more often.
+	for range 3 {
+		keys = append(keys, "keep", "refresh", "where", "select", "on_missing", "lookup.file", "same_day", "pattern", "encoding")
+	}
+	key := keys[h.pick(len(keys), "key")]
+	choices := append([]string{""}, settingChoices[key]...)
+	h.settings = h.settings.with(key, choices[h.pick(len(choices), "value")])
+	h.t.Logf("the settings are now %v", h.settings)
+}
+
+func (h *history) changeLookup() {
+	regions := map[string]string{}
+	text := "store,region\n"
+	for store := range 2 {
+		region := []string{"north", "south"}[h.pick(2, "region")]
+		regions[strconv.Itoa(store+1)] = region
+		text += fmt.Sprintf("%d,%s\n", store+1, region)
+	}
+	h.t.Logf("the lookup is now %v", regions)
+	h.regions = append(h.regions, regions)
+	h.check(os.WriteFile(filepath.Join(h.folder, "stores.csv"), []byte(text), 0o666))
+}
+
+func (h *history) wait() { h.today += partition.Day(1 + h.pick(3, "days")*h.pick(8, "more days")) }

@@ -1,0 +1,39 @@
+package build
+
+import (
+	"encoding/binary"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/dayfold/dayfold/internal/column"
+)
+
+// digest adds up a hash of each row. A sum does not depend on how the rows were cut into blocks and row groups.
+func digest(vector func(field int) *column.Vector, fields, rows int) (sum uint64) {
+	hashes := make([]uint64, rows)
+	var word [8]byte
+	for field := range fields {
+		v := vector(field)
+		if v == nil {
+			continue
+		}
+		next := 0
+		for row, valid := range v.Valid[:rows] {
+			if valid == 0 {
+				continue
+			}
+			value := word[:]
+			if v.Type.InBytes() {
+				value = v.Bytes[next]
+			} else {
+				binary.LittleEndian.PutUint64(value, uint64(v.Words[next]))
+			}
+			hashes[row] = xxh3.HashSeed(value, hashes[row]+uint64(field)+1)
+			next++
+		}
+	}
+	for _, hash := range hashes {
+		sum += hash
+	}
+	return sum
+}

@@ -1,0 +1,55 @@
+package build
+
+import (
+	"context"
+	"sync"
+
+	"github.com/dayfold/dayfold/ingest/internal/csvread"
+	"github.com/dayfold/dayfold/ingest/internal/source"
+	"github.com/dayfold/dayfold/internal/storage"
+)
+
+// lookahead opens a job's deliveries before their turn, so that the latency of a remote source does not add up.
+type lookahead struct {
+	open     func(i int) (*csvread.Text, error)
+	segments []segment
+	ahead    int
+	pending  []func() (*csvread.Text, error) // by segment; nil once taken
+}
+
+func newLookahead(ctx context.Context, from source.Source, segments []segment) *lookahead {
+	l := &lookahead{segments: segments}
+	l.open = func(i int) (*csvread.Text, error) { return from.Open(ctx, &segments[i].input.Delivery) }
+	if from.HighLatency() {
+		l.ahead = storage.Overlap
+	}
+	return l
+}
+
+func (l *lookahead) take(i int) (*csvread.Text, error) {
+	if l.ahead == 0 {
+		return l.open(i)
+	}
+	for next := len(l.pending); next < min(i+l.ahead, len(l.segments)); next++ {
+		var opened func() (*csvread.Text, error)
+		if !l.segments[next].input.Stored() {
+			opened = sync.OnceValues(func() (*csvread.Text, error) { return l.open(next) })
+			go opened() //nolint:errcheck // the result is kept for take or close
+		}
+		l.pending = append(l.pending, opened)
+	}
+	opened := l.pending[i]
+	l.pending[i] = nil
+	return opened()
+}
+
+func (l *lookahead) close() {
+	for _, opened := range l.pending {
+		if opened == nil {
+			continue
+		}
+		if text, err := opened(); err == nil {
+			text.Close()
+		}
+	}
+}

@@ -1,0 +1,103 @@
+package build
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/output/datafile"
+)
+
+// round is tasks that share a spec, a guess and the machine's cores.
+type round struct {
+	builder *Builder
+	stage   *output.Stage
+	spec    *Spec
+	guess   *schema.Guess
+	codec   datafile.Codec
+
+	// workers and buffers hold the idle ones. There is a worker for each core,
+	// and one buffer more, so that reading goes on while all of them encode.
+	workers chan *worker
+	buffers chan []byte
+	// backlog bounds the row groups that are being made or wait to be written.
+	backlog *semaphore.Weighted
+}
+
+// Run carries out an order. Its tasks run side by side, so that one's writes overlap with another's parsing.
+// After an error, the results of the tasks that did finish are still there. Only [WriteRows] needs a stage.
+func (b *Builder) Run(ctx context.Context, stage *output.Stage, order *Order) ([]*Result, error) {
+	r := &round{
+		builder: b,
+		stage:   stage,
+		spec:    &order.Spec,
+		guess:   b.Rules.NewGuess(order.Spec.Base, order.Spec.Settled),
+		codec:   datafile.Codecs[b.def.Compression],
+		workers: make(chan *worker, b.cores),
+		buffers: make(chan []byte, b.cores+1),
+		backlog: semaphore.NewWeighted(int64(2*b.cores + 1)),
+	}
+	for range cap(r.workers) {
+		r.workers <- newWorker(r)
+	}
+	for range cap(r.buffers) {
+		r.buffers <- nil
+	}
+	results := make([]*Result, len(order.Tasks))
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(b.cores, 16))
+	for i := range order.Tasks {
+		group.Go(func() (err error) {
+			results[i], err = r.run(ctx, &order.Tasks[i])
+			return err
+		})
+	}
+	return results, group.Wait()
+}
+
+// run carries out one task.
+func (r *round) run(ctx context.Context, task *Task) (*Result, error) {
+	jobs, err := r.divide(ctx, task)
+	if err != nil {
+		return nil, err
+	}
+	reading, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	started := make(chan *job, len(jobs))
+	go func() {
+		defer close(started)
+		for _, j := range jobs {
+			if r.backlog.Acquire(reading, int64(cap(j.groups))) != nil {
+				return
+			}
+			started <- j
+			go j.run(reading)
+		}
+	}()
+
+	// Every job is drained, also after an error, so that the workers and the backlog are given back.
+	out := newSink(r, task)
+	for j := range started {
+		for future := range j.groups {
+			span := <-future
+			if reading.Err() != nil {
+				continue
+			}
+			if err := out.take(ctx, span); err != nil {
+				stop(err)
+			}
+		}
+		r.backlog.Release(int64(cap(j.groups)))
+	}
+	if err := context.Cause(reading); err != nil {
+		out.abort()
+		return nil, err
+	}
+	if err := out.finishFile(); err != nil {
+		return nil, err
+	}
+	return out.result, nil
+}

@@ -1,0 +1,213 @@
+package draft
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/build"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/ingest/internal/shape"
+	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// columns is the schema that a plan calls for.
+type columns struct {
+	// base has the columns that new rows have to agree with, and settled those after the run.
+	base    []column.Column
+	settled []column.Column
+	// program is nil while there are no columns. So is fields, if they cannot be foreseen without parsing new days.
+	program *shape.Program
+	fields  []column.Field
+	// rereads is set if stored rows would differ from what their files give under the new types.
+	rereads  bool
+	warnings []issue
+}
+
+// baseColumns returns the stored columns. If a changed definition has every row read again, the types start afresh.
+func baseColumns(b *Basis, p *proposal) []column.Column {
+	table := &b.Table
+	edited := catalog.Recipe(&table.Previous) != p.request.Recipe || table.Previous.CanonicalEncoding() != p.request.Encoding
+	if edited && table.Intent.Rebuild == nil && !p.keepsStoredRows() {
+		return nil
+	}
+	return b.Rules.Base(b.Stored.Columns)
+}
+
+func (p *proposal) keepsStoredRows() bool {
+	for in := range p.inputs {
+		if in.Stored() {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.plan.Steps, func(s partition.Step) bool { return len(s.Kept) > 0 })
+}
+
+// settle decides the columns from the deliveries that have been read, and checks the definition against them.
+// If it finds faults, the plan has to be made again without those files.
+func settle(b *Basis, p *proposal, complete bool) (columns, []issue, error) {
+	c := columns{base: p.columns.base}
+	surveys := surveysOf(p.reads)
+	outcome := b.Rules.Settle(c.base, surveys)
+	if len(outcome.Faults) > 0 {
+		return c, attach(p.reads, outcome.Faults), nil
+	}
+	c.settled = outcome.Columns
+	if len(c.settled) == 0 { // nothing has been delivered yet
+		if complete {
+			c.fields = build.Fields(&b.Table.Definition, nil)
+		}
+		return c, nil, nil
+	}
+	program, err := bind(b, c.settled)
+	switch {
+	case err != nil && !complete:
+		return c, nil, nil // it may need a column that is only now arriving
+	case err != nil:
+		if faults := blame(b, c.base, p.reads); len(faults) > 0 {
+			return c, faults, nil
+		}
+		return c, nil, err
+	}
+	c.program = program
+	c.fields = build.Fields(&b.Table.Definition, program)
+	c.rereads = outcome.Respell || shapesDifferently(b.Shape, c.base, c.settled)
+
+	parts := make([]string, len(p.reads))
+	for i, read := range p.reads {
+		parts[i] = read.Unit.Part
+	}
+	arrivals := b.Rules.Arrivals(c.base, c.settled, p.storedHeader(b), surveys, parts)
+	c.warnings = attach(p.reads, slices.Concat(outcome.Warnings, arrivals))
+	return c, nil, nil
+}
+
+// bind checks the definition against some columns. The error is a [*config.Error].
+func bind(b *Basis, settled []column.Column) (*shape.Program, error) {
+	program, err := b.Shape.Bind(settled)
+	if err != nil {
+		return nil, err
+	}
+	name := b.Table.Definition.MarkColumn()
+	if name != "" && schema.NewView(settled).Index(column.Key(name)) < 0 {
+		return nil, &config.Error{Key: "detect_changes", Err: fmt.Errorf("the source has no column %q", name)}
+	}
+	return program, nil
+}
+
+func surveysOf(reads []*build.Read) []*schema.Survey {
+	surveys := make([]*schema.Survey, len(reads))
+	for i, read := range reads {
+		surveys[i] = read.Survey
+	}
+	return surveys
+}
+
+func (p *proposal) storedHeader(b *Basis) schema.StoredHeader {
+	header := schema.StoredHeader{Names: b.Stored.Header}
+	if files := p.names.state.Files; len(files) > 0 {
+		units := files[len(files)-1].Units
+		header.Part = units[len(units)-1].Part
+	}
+	return header
+}
+
+// shapesDifferently reports whether a column that the shaping uses has just become text,
+// so that stored rows may have been shaped from other values.
+func shapesDifferently(shaping *shape.Shape, base, settled []column.Column) bool {
+	for i, was := range base {
+		is := settled[i]
+		isText := is.Type.Kind == column.String && !is.Provisional
+		wasOther := was.Seen != 0 && (was.Provisional || was.Type != is.Type)
+		if isText && wasOther && shaping.Uses(column.Key(is.Name)) {
+			return true
+		}
+	}
+	return false
+}
+
+// past describes how the stored rows were shaped.
+func past(b *Basis) shape.Past {
+	before := &b.Table.Previous
+	past := shape.Past{
+		Where:          before.Where,
+		LookupsChanged: !catalog.SameLookups(before, &b.Table.Definition),
+		Lenient:        b.Table.Intent.AllowDrop,
+	}
+	for _, c := range before.Columns {
+		if c.Expr != "" {
+			past.Computed = append(past.Computed, c)
+		}
+	}
+	for _, c := range b.Stored.Columns {
+		past.Source = append(past.Source, column.Key(b.Rules.Target(c.Name)))
+	}
+	for _, f := range b.Stored.Fields {
+		past.Stored = append(past.Stored, column.Key(b.Rules.Target(f.Name)))
+	}
+	return past
+}
+
+// rejoinLosesRows reports whether stored rows are too few, or lack a column, to follow a change of a lookup file's content.
+func rejoinLosesRows(b *Basis) bool {
+	if b.Shape.Lookups == "" {
+		return false
+	}
+	before := past(b)
+	if before.LookupsChanged {
+		return false // the lookups themselves were edited, which the gate judges
+	}
+	program, err := b.Shape.Bind(b.Rules.Base(b.Stored.Columns))
+	if err != nil {
+		return false
+	}
+	before.Lenient = false
+	_, err = program.Restate(before.Of(&partition.Input{Rejoin: true}))
+	return err != nil
+}
+
+// issue is a schema's fault or warning, with the delivery that it is about.
+type issue struct {
+	schema schema.Issue
+	read   *build.Read
+}
+
+func attach(reads []*build.Read, found []schema.Issue) []issue {
+	issues := make([]issue, len(found))
+	for i, one := range found {
+		issues[i] = issue{schema: one, read: reads[one.File]}
+	}
+	return issues
+}
+
+// search returns how to find the value that the issue points to, if it does.
+func (i *issue) search() (build.Search, bool) {
+	if i.schema.Find == 0 {
+		return build.Search{}, false
+	}
+	return build.Search{
+		Delivery: i.read.Unit.Delivery,
+		Column:   i.schema.Column,
+		Name:     i.read.Survey.Names[i.schema.Column],
+		Traits:   i.schema.Find,
+	}, true
+}
+
+// unanswered returns the searches that it still takes to describe some issues.
+func unanswered(l *Ledger, issues []issue) (searches []build.Search) {
+	for i := range issues {
+		if search, ok := issues[i].search(); ok && l.Places[l.searchKey(&search)] == "" {
+			searches = append(searches, search)
+		}
+	}
+	return searches
+}
+
+func (i *issue) describe(l *Ledger) string {
+	if search, ok := i.search(); ok {
+		return l.Places[l.searchKey(&search)] + " " + i.schema.Text
+	}
+	return i.schema.Text
+}

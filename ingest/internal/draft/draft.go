@@ -1,0 +1,128 @@
+// Package draft makes every decision of a run: what to read, load, hold, convert or drop, and whether the result may be committed.
+//
+// [Next] is a pure function. It has no context, storage or clock, so a run on one machine, a run on many, a plan and a test
+// all get the same answer from the same facts. Whatever takes I/O, it asks for as a [Move].
+//
+// It imports catalog, source and build for their plain data, and schema, shape, output and partition.
+package draft
+
+import (
+	"time"
+
+	"github.com/dayfold/dayfold/ingest/internal/build"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/ingest/internal/shape"
+	"github.com/dayfold/dayfold/ingest/internal/source"
+	"github.com/dayfold/dayfold/output"
+)
+
+// Basis is what a run starts from.
+type Basis struct {
+	Table  catalog.Table
+	Stored *output.Manifest
+	Offer  *source.Offer
+	// Rules and Shape are the definition, ready for use.
+	Rules *schema.Rules
+	Shape *shape.Shape
+
+	// Lost has the published key of each stored file of which no copy is left, by its ID.
+	Lost map[string]string
+	// Damaged has the IDs of other files that are known to be unreadable.
+	Damaged map[string]bool
+	// Abandoned is set if a dead run has left files that only a commit turns into garbage.
+	Abandoned bool
+	// OldSourceExists is set if the source of the last refresh may still be there.
+	OldSourceExists bool
+}
+
+// Move is what to do next. Exactly one field is set.
+type Move struct {
+	Inspect *build.Inspection
+	Locate  []build.Search
+	Build   *build.Order
+	Relist  *Relist
+	Done    *Outcome
+}
+
+// Relist asks for a new offer.
+type Relist struct {
+	Reason RelistReason
+	// Until is the time to wait for first, and Pause a length of time. Both may be zero.
+	Until time.Time
+	Pause time.Duration
+}
+
+// RelistReason is why an offer is not good enough. Each counts once in a run.
+type RelistReason string
+
+// The reasons.
+const (
+	TooYoung RelistReason = "files have yet to settle"
+	Busy     RelistReason = "files changed while they were read"
+	Outdated RelistReason = "the listing is older than the lock"
+)
+
+// Next returns the next move of a run. The caller carries it out, records the result in the ledger, and asks again.
+// Every move adds something that the ledger did not have, so the run ends.
+func Next(b *Basis, l *Ledger) (Move, error) {
+	if relist := awaitYoungFiles(b, l); relist != nil {
+		return Move{Relist: relist}, nil
+	}
+	names, inspection := readNames(b, l)
+	if inspection == nil {
+		inspection = countSources(b, l, names)
+	}
+	if inspection != nil {
+		return Move{Inspect: inspection}, nil
+	}
+
+	p, move, err := propose(b, l, names)
+	if p == nil {
+		return move, err
+	}
+	if relist := lookAgain(b, l, p); relist != nil {
+		return Move{Relist: relist}, nil
+	}
+	if p.failsOnFaults(b) {
+		return conclude(b, l, p, nil)
+	}
+
+	work, err := assemble(b, l, p)
+	if err != nil {
+		return Move{}, err
+	}
+	// The gate comes before each round that writes, and again when all is built.
+	if inspection, err := gate(b, l, p, work.yields); inspection != nil || err != nil {
+		return Move{Inspect: inspection}, err
+	}
+	if work.order != nil {
+		return Move{Build: work.order}, nil
+	}
+	return conclude(b, l, p, work)
+}
+
+// isBatch reports whether the run is worth waiting in. A watching one leaves that to the next.
+func (b *Basis) isBatch() bool {
+	return b.Table.Intent.Mode == catalog.Write && !b.Table.Intent.Watching
+}
+
+func awaitYoungFiles(b *Basis, l *Ledger) *Relist {
+	if !b.isBatch() || b.Offer.LastDue.IsZero() || l.Relisted[TooYoung] {
+		return nil
+	}
+	return &Relist{Reason: TooYoung, Until: b.Offer.LastDue}
+}
+
+// lookAgain gives busy files one more chance. It also keeps rows from leaving for being absent
+// from a listing that another run's commit may have overtaken.
+func lookAgain(b *Basis, l *Ledger, p *proposal) *Relist {
+	if b.isBatch() && !l.Relisted[Busy] && l.hasBusyFiles() {
+		return &Relist{Reason: Busy, Pause: b.Offer.Settle}
+	}
+	dropsForAbsence := p.request.MirrorDeletes || p.request.AllowDrop
+	if b.Offer.Reused && dropsForAbsence && !l.Relisted[Outdated] && p.letsUnitsGo() {
+		return &Relist{Reason: Outdated}
+	}
+	return nil
+}

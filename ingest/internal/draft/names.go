@@ -1,0 +1,205 @@
+package draft
+
+import (
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dayfold/dayfold/ingest/internal/build"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/source"
+	"github.com/dayfold/dayfold/naming"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// names is the stored table and the offer, as today's definition reads them.
+type names struct {
+	// state has the stored files and units in their stored order, with each name read again: the rules may have been edited.
+	state partition.State
+	// intact is state without the files that are lost. Their days load again like new ones.
+	intact   partition.State
+	offered  []partition.Delivery
+	byName   map[string]int // places in offered
+	readName source.NameReader
+}
+
+// onOffer returns the delivery of the given name, or nil.
+func (n *names) onOffer(name string) *partition.Delivery {
+	if i, ok := n.byName[name]; ok {
+		return &n.offered[i]
+	}
+	return nil
+}
+
+// readNames may need some hashes first, and then returns only the inspection.
+func readNames(b *Basis, l *Ledger) (*names, *build.Inspection) {
+	n := &names{state: b.Stored.State, offered: b.Offer.Deliveries, readName: b.Offer.ReadName}
+	if len(b.Stored.Files) > 0 {
+		n.byName = make(map[string]int, len(n.offered))
+		for i := range n.offered {
+			n.byName[n.offered[i].Name] = i
+		}
+	}
+	n.state.Files = slices.Clone(n.state.Files)
+	for i := range n.state.Files {
+		n.state.Files[i].Units = slices.Clone(n.state.Files[i].Units)
+	}
+	n.restoreLostBytes()
+	separateEncodings(&b.Table, &n.state)
+	forgetOutdatedFindings(&b.Table, &n.state)
+	for u := range n.state.Units {
+		n.reread(u, b.Offer.Undated)
+	}
+	n.intact = n.state
+	if len(b.Lost) > 0 {
+		n.intact.Files = slices.DeleteFunc(slices.Clone(n.state.Files), func(f partition.File) bool { return b.Lost[f.ID] != "" })
+	}
+	if b.Offer.Undated {
+		return n, n.date(b, l)
+	}
+	return n, nil
+}
+
+// reread gives a unit the day, part and version that its name has now. If that no longer fits, it keeps its place.
+func (n *names) reread(u *partition.Unit, undated bool) {
+	var read partition.Delivery
+	var ok bool
+	if own := n.onOffer(u.Name); own != nil && u.Home == "" {
+		read, ok = *own, true
+	} else {
+		read, ok = n.readName(u.HomeName())
+	}
+	if !ok && u.Home != "" {
+		read, ok = n.readName(u.Name)
+	}
+	if !ok {
+		u.Alias = naming.Rules{}.Delivery(naming.Name{Path: u.Name}).Alias
+		return
+	}
+	// A word that has been allowed to win keeps its rank.
+	if read.Version.Scheme == u.Version.Scheme && !u.Version.Unasked {
+		read.Version.Unasked = false
+	}
+	u.StandIn(&read)
+	u.Alias = read.Alias
+	if !undated && read.Day != u.Day {
+		u.Day = read.Day
+		u.Redated = true
+	}
+}
+
+// restoreLostBytes mends the units of the first release whose names were not UTF-8. Their rows carry the invalid bytes,
+// which no reader accepts, and the manifest has U+FFFD for each.
+func (n *names) restoreLostBytes() {
+	var onOffer map[string]string // by the name that the first release would have stored
+	mend := func(name string) string {
+		if !strings.ContainsRune(name, utf8.RuneError) {
+			return name
+		}
+		if onOffer == nil {
+			onOffer = map[string]string{}
+			for i := range n.offered {
+				onOffer[string([]rune(naming.Unescape(n.offered[i].Name)))] = n.offered[i].Name
+			}
+		}
+		if escaped, ok := onOffer[name]; ok {
+			return escaped
+		}
+		return naming.Escape(name)
+	}
+	for u := range n.state.Units {
+		loadedAs := u.LoadedAs()
+		u.Name = mend(u.Name)
+		u.Origin = mend(u.Origin)
+		u.Misnamed = u.LoadedAs() != loadedAs
+	}
+}
+
+// separateEncodings gives the units of the first release their encoding, which it had put into their recipe.
+func separateEncodings(table *catalog.Table, state *partition.State) {
+	if table.Previous.Encoding == "" {
+		return
+	}
+	combined := catalog.RecipeWithEncoding(&table.Previous)
+	recipe := catalog.Recipe(&table.Previous)
+	encoding := table.Previous.CanonicalEncoding()
+	for u := range state.Units {
+		if u.Recipe == combined {
+			u.Recipe = recipe
+			u.Encoding = encoding
+		}
+	}
+}
+
+// forgetOutdatedFindings drops what earlier runs learnt under settings that have been edited since.
+func forgetOutdatedFindings(table *catalog.Table, state *partition.State) {
+	was := &table.Previous
+	is := &table.Definition
+	if was.MarkColumn() != is.MarkColumn() {
+		for u := range state.Units {
+			u.Mark = ""
+		}
+	}
+	switch {
+	case was.CanonicalEncoding() != is.CanonicalEncoding():
+		state.Findings = nil
+	case !catalog.SameParsing(was, is):
+		hashes := map[string]partition.Finding{}
+		for key, f := range state.Findings {
+			content := partition.Content{Hash: f.Hash, Bytes: f.Bytes}
+			hashes[key] = partition.Finding{Fingerprint: f.Fingerprint, Content: content, Undecodable: f.Undecodable}
+		}
+		state.Findings = hashes
+	}
+}
+
+// date gives files without a date the day on which their text was first seen.
+func (n *names) date(b *Basis, l *Ledger) *build.Inspection {
+	day := b.Table.Today
+	loaded := map[string]*partition.Unit{}
+	for u := range n.intact.Units {
+		day = u.Day
+		loaded[u.Name] = u
+	}
+	changed := false
+	var unknown []partition.Delivery
+	for i := range n.offered {
+		d := &n.offered[i]
+		u := loaded[d.Name]
+		switch {
+		case d.Wait != "":
+		case u == nil:
+			changed = changed || !n.isOutranked(d)
+		case u.Fingerprint != d.Fingerprint:
+			d = d.In(u.Encoding)
+			f := l.Findings[l.key(d)]
+			if f.Fingerprint != d.Fingerprint {
+				unknown = append(unknown, *d)
+			}
+			changed = changed || f.Hash != u.Hash
+		}
+	}
+	if changed {
+		day = max(day, b.Table.Today)
+	}
+	n.offered = slices.Clone(n.offered)
+	for i := range n.offered {
+		n.offered[i].Day = day
+	}
+	n.readName = func(name string) (partition.Delivery, bool) {
+		d, ok := b.Offer.ReadName(name)
+		d.Day = day
+		return d, ok
+	}
+	return inspectOnce(l, unknown, false)
+}
+
+// isOutranked reports whether a loaded unit is the same version of d's part, or a higher one.
+func (n *names) isOutranked(d *partition.Delivery) bool {
+	for u := range n.intact.Units {
+		if u.Part == d.Part && u.Version.Rank >= d.Version.Rank {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,249 @@
+package draft
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"github.com/dayfold/dayfold/ingest/internal/build"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/output/datafile"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// proposal is a plan, with the columns that go with it.
+type proposal struct {
+	names   *names
+	request partition.Request
+	plan    *partition.Plan
+	// reads has what is known of the deliveries that the plan loads, in day order.
+	reads   []*build.Read
+	columns columns
+}
+
+// propose plans until the plan and the columns agree. If that takes I/O first, it returns a move instead.
+//
+// Reading a file can show that it is faulty, empty or unchanged, or that a column needs another type.
+// So a run builds optimistically, and the plan is made again from what that showed.
+func propose(b *Basis, l *Ledger, n *names) (*proposal, Move, error) {
+	request := newRequest(b, l)
+	request.ReadName = n.readName
+	// Each round rejects a file, or sets one of Reread and Rewrite for good.
+	for {
+		p := &proposal{names: n, request: request, plan: partition.Make(&n.intact, n.offered, request)}
+		if inspection := p.toInspect(b, l); inspection != nil {
+			return nil, Move{Inspect: inspection}, nil
+		}
+		var complete bool
+		p.reads, complete = p.knownReads(l)
+		p.columns.base = baseColumns(b, p)
+		if !complete && b.parses() {
+			return nil, Move{Build: firstReading(b, l, p)}, nil
+		}
+
+		var faults []issue
+		var err error
+		p.columns, faults, err = settle(b, p, complete)
+		if err != nil {
+			return nil, Move{}, err
+		}
+		switch {
+		case len(faults) > 0:
+			if searches := unanswered(l, faults); len(searches) > 0 {
+				return nil, Move{Locate: searches}, nil
+			}
+			request.Findings = withFaults(l, request.Findings, faults)
+		case p.columns.rereads && !request.Reread && request.Rebuild == nil:
+			request.Reread = true
+		case p.changesFields(b) && request.Rewrite == "":
+			request.Rewrite = "the columns changed"
+		default:
+			return p, Move{}, nil
+		}
+	}
+}
+
+// parses reports whether the run reads the deliveries that it would load.
+func (b *Basis) parses() bool {
+	mode := b.Table.Intent.Mode
+	return mode == catalog.Write || mode == catalog.Sample
+}
+
+// reshaped reports whether the shaping differs from that of the stored rows.
+func (b *Basis) reshaped() bool {
+	return b.Stored.Exists() && !catalog.SameShaping(&b.Table.Previous, &b.Table.Definition)
+}
+
+// newRequest puts the intent and the definition as the planner needs them.
+func newRequest(b *Basis, l *Ledger) partition.Request {
+	table := &b.Table
+	def := &table.Definition
+	request := partition.Request{
+		Policy:           def.Policy(),
+		Previous:         table.Previous.Policy(),
+		Today:            table.Today,
+		Clock:            table.Clock,
+		ApplyCorrections: def.Corrections == "apply",
+		MirrorDeletes:    def.OnMissing == "drop",
+		Latest:           def.Load == "latest",
+		AllowDrop:        table.Intent.AllowDrop,
+		Rebuild:          table.Intent.Rebuild,
+		FoldersAreParts:  def.SameDay == "parts",
+		Encoding:         def.CanonicalEncoding(),
+		Recipe:           catalog.Recipe(def),
+		Reshape:          b.reshaped(),
+		ShapesByDay:      b.Shape.UsesDay(),
+		Lookups:          b.Shape.Lookups,
+		RejoinLosesRows:  rejoinLosesRows(b),
+		Findings:         l.Findings,
+		TaskBytes:        table.Intent.TaskBytes,
+	}
+	switch {
+	case def.MarkColumn() != "":
+		request.Detect = partition.ByMark
+	case def.DetectChanges == "off" && !table.Intent.Watching && table.Intent.Mode != catalog.Verify:
+		request.Detect = partition.Always
+	}
+	if table.Intent.Range != nil {
+		request.Only = new(request.Policy.Days(*table.Intent.Range))
+	}
+	switch {
+	case b.Stored.Mixed:
+		request.Rewrite = "its files differ in schema"
+	case len(table.Renames) > 0:
+		request.Rewrite = "a column's name was not UTF-8"
+	case b.Stored.Exists() && datafile.Codecs[table.Previous.Compression] != datafile.Codecs[def.Compression]:
+		request.Rewrite = "the compression changed"
+	}
+	return request
+}
+
+// inputs yields the inputs of every task of the plan, in day order.
+func (p *proposal) inputs(yield func(*partition.Input) bool) {
+	for _, step := range p.plan.Steps {
+		for _, task := range step.Tasks {
+			for i := range task.Inputs {
+				if !yield(&task.Inputs[i]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// toInspect returns what to read before planning again. A run that builds nothing
+// looks into the deliveries that would replace rows, to see whether they really would.
+func (p *proposal) toInspect(b *Basis, l *Ledger) *build.Inspection {
+	wanted := p.plan.Inspect
+	if len(wanted) == 0 && !b.parses() {
+		for in := range p.inputs {
+			if _, counted := l.Counts[l.key(&in.Delivery)]; in.Corrects && !counted {
+				wanted = append(wanted, in.Delivery)
+			}
+		}
+	}
+	return inspectOnce(l, wanted, !b.parses())
+}
+
+// knownReads returns what is known of the deliveries that the plan loads, and whether that is all of them.
+func (p *proposal) knownReads(l *Ledger) (reads []*build.Read, complete bool) {
+	complete = true
+	for in := range p.inputs {
+		if in.Stored() {
+			continue
+		}
+		if read := l.read(in); read != nil {
+			reads = append(reads, read)
+		} else {
+			complete = false
+		}
+	}
+	return reads, complete
+}
+
+// withFaults adds the schema's faults to the findings, for the planner to leave those files out.
+func withFaults(l *Ledger, findings map[string]partition.Finding, faults []issue) map[string]partition.Finding {
+	findings = maps.Clone(findings)
+	for _, fault := range slices.Backward(faults) { // a file's first fault is the one that stays
+		finding := fault.read.Finding
+		finding.Fault = fault.describe(l)
+		findings[l.key(&fault.read.Unit.Delivery)] = finding
+	}
+	return findings
+}
+
+func (p *proposal) changesFields(b *Basis) bool {
+	return b.Stored.Exists() && p.columns.fields != nil && !slices.Equal(p.columns.fields, b.Stored.Fields)
+}
+
+// failsOnFaults reports whether faulty files keep the run from committing anything.
+func (p *proposal) failsOnFaults(b *Basis) bool {
+	return len(p.plan.Notices.Rejected) > 0 && !b.Table.Partial() && b.Table.Intent.Mode != catalog.Verify
+}
+
+// letsUnitsGo reports whether a stored unit that is not on offer would leave the table.
+func (p *proposal) letsUnitsGo() bool {
+	fates := p.fates()
+	for i := range p.names.state.Files {
+		f := &p.names.state.Files[i]
+		for j := range f.Units {
+			if !fates.stays(f.ID, j) && p.names.onOffer(f.Units[j].Name) == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// unitID identifies a stored unit.
+type unitID struct {
+	file  string
+	index int
+}
+
+type dayPart struct {
+	day  partition.Day
+	part string
+}
+
+// fates says what a plan does with the stored units.
+type fates struct {
+	keptFiles map[string]bool
+	// rewritten has the units that go into new files.
+	rewritten map[unitID]*partition.Input
+	// loads has the deliveries that are read, newSets how they divide the days whose units they replace, and lastLoad their last day.
+	loads    map[dayPart]*partition.Input
+	newSets  map[partition.Day]int
+	lastLoad partition.Day
+}
+
+func (p *proposal) fates() *fates {
+	f := &fates{
+		keptFiles: map[string]bool{},
+		rewritten: map[unitID]*partition.Input{},
+		loads:     map[dayPart]*partition.Input{},
+		newSets:   map[partition.Day]int{},
+		lastLoad:  math.MinInt32,
+	}
+	for _, step := range p.plan.Steps {
+		for i := range step.Kept {
+			f.keptFiles[step.Kept[i].ID] = true
+		}
+	}
+	for in := range p.inputs {
+		if in.Stored() {
+			f.rewritten[unitID{in.From, in.Index}] = in
+			continue
+		}
+		f.loads[dayPart{in.Day, in.Part}] = in
+		f.lastLoad = in.Day
+		if in.Corrects {
+			f.newSets[in.Day] = in.Set
+		}
+	}
+	return f
+}
+
+func (f *fates) stays(file string, index int) bool {
+	return f.keptFiles[file] || f.rewritten[unitID{file, index}] != nil
+}

@@ -1,0 +1,286 @@
+package draft
+
+import (
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/dayfold/dayfold/ingest/internal/build"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// work is how far a proposal has been built.
+type work struct {
+	// order has the tasks that are still to run. It is nil once there are none.
+	order *build.Order
+	// files has the finished files, by step.
+	files [][]partition.File
+	// yields has what became of the stored units that have been through a task.
+	yields map[unitID]build.Yield
+}
+
+func newSpec(b *Basis, p *proposal, goal build.Goal) build.Spec {
+	return build.Spec{
+		Goal:    goal,
+		Charter: b.Table.Charter(b.Stored, b.Offer.Feed),
+		Base:    p.columns.base,
+		Settled: p.columns.settled,
+		Past:    past(b),
+	}
+}
+
+// firstReading orders the tasks that have a delivery which has not been read. They guess the columns; the others wait for them.
+func firstReading(b *Basis, l *Ledger, p *proposal) *build.Order {
+	goal := build.WriteRows
+	if b.Table.Intent.Mode != catalog.Write {
+		goal = build.CountRows
+	}
+	order := &build.Order{Spec: newSpec(b, p, goal)}
+	rows := findRows(b, l, p)
+	isUnread := func(in partition.Input) bool { return !in.Stored() && l.read(&in) == nil }
+	for _, step := range p.plan.Steps {
+		for i := range step.Tasks {
+			if task := &step.Tasks[i]; slices.ContainsFunc(task.Inputs, isUnread) {
+				order.Tasks = append(order.Tasks, rows.task(task))
+			}
+		}
+	}
+	return order
+}
+
+// assemble collects the tasks that have been built in their final form, and orders the others.
+func assemble(b *Basis, l *Ledger, p *proposal) (*work, error) {
+	switch b.Table.Intent.Mode {
+	case catalog.Plan:
+		return foresee(b, l, p), nil
+	case catalog.Verify:
+		return &work{order: orderComparison(b, l, p)}, nil
+	case catalog.Sample:
+		return &work{}, nil
+	case catalog.Write:
+	}
+	w := &work{files: make([][]partition.File, len(p.plan.Steps)), yields: map[unitID]build.Yield{}}
+	latest := l.latest(build.WriteRows)
+	settled := schema.NewView(p.columns.settled)
+	var unbuilt []*partition.Task
+	for s, step := range p.plan.Steps {
+		for i := range step.Tasks {
+			task := &step.Tasks[i]
+			built := latest[taskKey(task)]
+			if built == nil || !isFinal(b, l, p, settled, task, built) {
+				unbuilt = append(unbuilt, task)
+				continue
+			}
+			w.files[s] = append(w.files[s], filesOf(task, built.Result)...)
+			w.recordYields(task.Inputs, built.Result)
+		}
+	}
+	if len(unbuilt) == 0 {
+		return w, nil
+	}
+	w.order = &build.Order{Spec: newSpec(b, p, build.WriteRows)}
+	rows := findRows(b, l, p)
+	rows.settled = settled
+	for _, task := range unbuilt {
+		w.order.Tasks = append(w.order.Tasks, rows.task(task))
+	}
+	for i, expected := range l.Expect(w.order) {
+		if l.hasTried(expected.Attempt) {
+			return nil, fmt.Errorf("building %s again would change nothing; this is a fault in dayfold", w.order.Tasks[i].Partition)
+		}
+	}
+	return w, nil
+}
+
+func (w *work) recordYields(inputs []partition.Input, result *build.Result) {
+	for i := range inputs {
+		if in := &inputs[i]; in.Stored() {
+			w.yields[unitID{in.From, in.Index}] = result.Yields[i]
+		}
+	}
+}
+
+// filesOf returns a task's files. Where its units have been seen is as the plan knows it now.
+func filesOf(task *partition.Task, result *build.Result) []partition.File {
+	files := make([]partition.File, len(result.Files))
+	for i, built := range result.Files {
+		files[i] = built.Stored
+		files[i].Units = slices.Clone(built.Stored.Units)
+		for j := range files[i].Units {
+			unit := &files[i].Units[j]
+			planned := &task.Inputs[built.FirstInput+j]
+			unit.Delivery = planned.Delivery
+			unit.Visited = planned.Visited
+			unit.Replaces = planned.Replaces
+		}
+	}
+	return files
+}
+
+// foresee runs the stored rows that a plan could harm through the new definition, without writing them, so that the gate can judge.
+func foresee(b *Basis, l *Ledger, p *proposal) *work {
+	w := &work{yields: map[unitID]build.Yield{}}
+	if p.columns.program == nil {
+		return w
+	}
+	retypes := slices.ContainsFunc(p.columns.settled, func(c column.Column) bool {
+		return c.Pinned && !slices.Contains(b.Stored.Columns, c)
+	})
+	order := &build.Order{Spec: newSpec(b, p, build.CountRows)}
+	latest := l.latest(build.CountRows)
+	rows := findRows(b, l, p)
+	for _, step := range p.plan.Steps {
+		for _, task := range step.Tasks {
+			task.Inputs = slices.DeleteFunc(slices.Clone(task.Inputs), func(in partition.Input) bool {
+				return !in.Stored() || !in.Reshape && !retypes
+			})
+			if built := latest[taskKey(&task)]; built != nil {
+				w.recordYields(task.Inputs, built.Result)
+			} else if len(task.Inputs) > 0 {
+				order.Tasks = append(order.Tasks, rows.task(&task))
+			}
+		}
+	}
+	if len(order.Tasks) > 0 {
+		w.order = order
+	}
+	return w
+}
+
+// taskKey is equal for tasks that would give the same rows under one basis.
+func taskKey(task *partition.Task) string {
+	var hash xxh3.Hasher
+	var line []byte
+	for i := range task.Inputs {
+		in := &task.Inputs[i]
+		line = binary.AppendVarint(line[:0], int64(in.Day))
+		line = binary.AppendVarint(line, int64(in.Index))
+		line = strconv.AppendBool(line, in.Reshape)
+		line = strconv.AppendBool(line, in.Rejoin)
+		for _, text := range [...]string{in.From, in.Name, in.Fingerprint, in.Encoding, in.Home, in.Replaces} {
+			line = append(append(line, text...), 0)
+		}
+		_, _ = hash.Write(line) // never fails
+	}
+	return fmt.Sprintf("%s %x", task.Partition, hash.Sum128().Bytes())
+}
+
+// attemptOf is equal for tasks that also take their rows from the same places, with the same evidence and columns.
+func attemptOf(task *build.Task, columns string) string {
+	var evidence []byte
+	for i := range task.Inputs {
+		in := &task.Inputs[i]
+		evidence = strconv.AppendBool(evidence, in.Stored())
+		if in.Prior == nil {
+			continue
+		}
+		for _, observed := range in.Prior.Columns {
+			evidence = binary.AppendUvarint(evidence, uint64(observed.Seen))
+		}
+	}
+	return fmt.Sprintf("%s %s %x", task.Key, columns, xxh3.Hash(evidence))
+}
+
+// isFinal reports whether a task's files are what building it under the settled columns would give.
+func isFinal(b *Basis, l *Ledger, p *proposal, settled *schema.View, task *partition.Task, built *Built) bool {
+	if built.Result.Unshaped {
+		return false
+	}
+	files := built.Result.Files
+	for i := range files {
+		splitsDay := i > 0 && files[i-1].Stored.LastDay() == files[i].Stored.FirstDay()
+		if splitsDay || !slices.Equal(files[i].Fields, p.columns.fields) {
+			return false
+		}
+	}
+	if built.Guessed {
+		// A file that was left out in the end may have been the one to decide how stored values were converted or shaped.
+		wasUndecided := func(c column.Column) bool { return c.Provisional && c.Seen.Has(column.Ambiguous) }
+		isReshaped := func(in partition.Input) bool { return in.Reshape }
+		if slices.ContainsFunc(p.columns.base, wasUndecided) || b.Shape.Computes() && slices.ContainsFunc(task.Inputs, isReshaped) {
+			return false
+		}
+	}
+	for i := range task.Inputs {
+		if in := &task.Inputs[i]; !in.Stored() && !b.Rules.Fits(l.read(in).Survey, settled, b.Shape.Computes()) {
+			return false
+		}
+	}
+	return true
+}
+
+// rowFinder knows where rows are: those of stored units, and those of deliveries that this run has read.
+// Rows that an earlier round wrote under a wrong guess are converted where that is exact, and read again otherwise.
+type rowFinder struct {
+	basis  *Basis
+	ledger *Ledger
+	// settled is nil while the columns are not.
+	settled *schema.View
+	stored  map[string]func() []build.Extent // by file, in the order of its units
+	drafted map[string][]build.Extent        // by FindingKey
+}
+
+func findRows(b *Basis, l *Ledger, p *proposal) *rowFinder {
+	r := &rowFinder{basis: b, ledger: l, stored: map[string]func() []build.Extent{}, drafted: map[string][]build.Extent{}}
+	for i := range b.Stored.Files {
+		f := &b.Stored.Files[i]
+		r.stored[f.ID] = sync.OnceValue(func() []build.Extent { return build.Extents(f) })
+	}
+	for _, built := range l.Built {
+		for _, key := range built.Parsed {
+			delete(r.drafted, key) // only the last reading goes with the ledger's survey
+		}
+		hasOtherFields := func(f build.File) bool { return !slices.Equal(f.Fields, p.columns.fields) }
+		if built.Result.Unshaped || b.Shape.Computes() && slices.ContainsFunc(built.Result.Files, hasOtherFields) {
+			continue
+		}
+		for _, f := range built.Result.Files {
+			for i, extent := range build.Extents(&f.Stored) {
+				if key := built.Parsed[f.FirstInput+i]; key != "" {
+					r.drafted[key] = append(r.drafted[key], extent)
+				}
+			}
+		}
+	}
+	return r
+}
+
+func (r *rowFinder) task(planned *partition.Task) build.Task {
+	task := build.Task{Key: taskKey(planned), Partition: planned.Partition, Inputs: make([]build.Input, len(planned.Inputs))}
+	for i := range planned.Inputs {
+		task.Inputs[i] = r.input(&planned.Inputs[i])
+	}
+	return task
+}
+
+func (r *rowFinder) input(planned *partition.Input) build.Input {
+	in := build.Input{Input: *planned}
+	if in.Stored() {
+		in.Extents = []build.Extent{r.stored[in.From]()[in.Index]}
+		return in
+	}
+	read := r.ledger.read(planned)
+	if read == nil {
+		return in
+	}
+	extents := r.drafted[r.ledger.key(&in.Delivery)]
+	if r.settled == nil || extents == nil || !r.basis.Rules.Fits(read.Survey, r.settled, r.basis.Shape.Computes()) {
+		in.Prior = read.Survey
+		return in
+	}
+	in.From = extents[0].File
+	in.Extents = extents
+	in.Content = read.Unit.Content
+	in.Rows = read.Unit.Rows
+	in.Filtered = read.Unit.Filtered
+	in.Quarantine = read.Unit.Quarantine
+	in.Quarantined = read.Unit.Quarantined
+	return in
+}

@@ -1,0 +1,123 @@
+package source
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/naming"
+	"github.com/dayfold/dayfold/output"
+)
+
+// FeedChoice is what decides the feed of a table without a pattern.
+type FeedChoice struct {
+	Table string
+	// FolderName is the name of a table whose feed has no stem.
+	FolderName string
+	// Stem, if set, is the feed that discovery has matched the table with.
+	Stem *string
+	// MayTakeOnly lets the table take the source's only feed, whatever that is called.
+	MayTakeOnly bool
+	// Configured is set if a config names the table, so that it has to have a feed.
+	Configured bool
+}
+
+// settleFeed returns the table's feed with its date order. It returns nil if the table has a pattern, or the source no feed for it yet.
+func (l *Listing) settleFeed(query Query) (*output.Feed, error) {
+	if len(query.Definition.Pattern) > 0 {
+		return nil, nil
+	}
+	stem, found, err := l.chooseStem(query)
+	if err != nil || !found {
+		return nil, err
+	}
+	if stored := query.Stored.Feed; stored != nil && naming.SameStem(stored.Stem, stem) && stored.Order != "" {
+		return &output.Feed{Stem: stem, Order: stored.Order}, nil
+	}
+	order, err := naming.Settle(l.witnesses(query, stem))
+	if err != nil {
+		// The error is about these files, so they are not also reported as unmatched.
+		if f := l.feeds()[stem]; f != nil {
+			for _, place := range f.places {
+				l.claims[place].taken = true
+			}
+		}
+		return nil, err
+	}
+	return &output.Feed{Stem: stem, Order: string(order)}, nil
+}
+
+// witnesses returns the names that may settle a feed's date order. After a pattern has been removed, the stored names are among them.
+func (l *Listing) witnesses(query Query, stem string) []naming.Guess {
+	guesses := l.Guesses(stem)
+	if globs := query.Definition.Exclude; len(globs) > 0 {
+		guesses = slices.DeleteFunc(slices.Clone(guesses), func(g naming.Guess) bool { return excludes(globs, g.Path()) })
+	}
+	if query.Stored.Feed != nil {
+		return guesses
+	}
+	guesses = slices.Clip(guesses)
+	for u := range query.Stored.Units {
+		if guess, err := naming.Discover(u.Name); err == nil && guess.Stem == stem {
+			guesses = append(guesses, guess)
+		}
+	}
+	return guesses
+}
+
+func (l *Listing) chooseStem(query Query) (stem string, found bool, err error) {
+	choice := query.Feed
+	if choice.Stem != nil {
+		return *choice.Stem, true, nil
+	}
+	if stem, found := storedStem(query.Stored); found {
+		return l.respell(stem), true, nil
+	}
+	stems := slices.DeleteFunc(l.Stems(), func(stem string) bool {
+		return !slices.ContainsFunc(l.Guesses(stem), func(g naming.Guess) bool { return !excludes(query.Definition.Exclude, g.Path()) })
+	})
+	for _, stem := range stems {
+		if strings.EqualFold(cmp.Or(naming.TableName(stem), choice.FolderName), choice.Table) && choice.Configured {
+			return stem, true, nil
+		}
+	}
+	switch {
+	case len(stems) == 1 && choice.MayTakeOnly:
+		return stems[0], true, nil
+	case len(stems) <= 1 || !choice.Configured:
+		return "", false, nil
+	}
+	example := l.Guesses(stems[0])[0].Pattern("")
+	return "", false, &config.Error{
+		Key: "pattern",
+		Err: fmt.Errorf("the source has the feeds %q, and none is called %q: say which files are meant, as in pattern = %q", stems, choice.Table, example),
+	}
+}
+
+// storedStem returns the feed that a table has been loaded from.
+func storedStem(stored *output.Manifest) (stem string, found bool) {
+	if stored.Feed != nil {
+		return stored.Feed.Stem, true
+	}
+	for u := range stored.Units {
+		if guess, err := naming.Discover(u.Name); err == nil {
+			return guess.Stem, true
+		}
+	}
+	return "", false
+}
+
+// respell returns the listing's own spelling of a stored stem.
+func (l *Listing) respell(stored string) string {
+	if l.feeds()[stored] != nil {
+		return stored
+	}
+	for _, stem := range l.Stems() {
+		if naming.SameStem(stored, stem) {
+			return stem
+		}
+	}
+	return stored
+}

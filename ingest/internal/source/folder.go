@@ -1,0 +1,77 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dayfold/dayfold/ingest/internal/csvread"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/naming"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Folder is a tree of files. It keeps its last listing, so that the tables of a run share one.
+type Folder struct {
+	store   storage.Reader
+	now     func() time.Time
+	listing *Listing
+}
+
+// NewFolder returns a folder that has not been listed yet.
+func NewFolder(store storage.Reader, now func() time.Time) *Folder {
+	return &Folder{store: store, now: now}
+}
+
+// Listing returns the last listing, or nil.
+func (f *Folder) Listing() *Listing { return f.listing }
+
+// Resume goes on from a scan that another process has made.
+func (f *Folder) Resume(scan Scan) { f.listing = NewListing(scan) }
+
+// Rescan lists the folder.
+func (f *Folder) Rescan(ctx context.Context) error {
+	started := f.now()
+	objects, err := f.store.List(ctx, "")
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the source is not there: %w", err)
+	}
+	if err != nil {
+		return fmt.Errorf("listing the source: %w", err)
+	}
+	for i := range objects {
+		objects[i].Key = naming.Escape(objects[i].Key)
+	}
+	slices.SortFunc(objects, func(a, b storage.Object) int { return strings.Compare(a.Key, b.Key) })
+	f.listing = NewListing(Scan{Objects: objects, Started: started, Ended: f.now()})
+	return nil
+}
+
+// List implements [Source].
+func (f *Folder) List(ctx context.Context, query Query) (*Offer, error) {
+	reuse := f.listing != nil && !query.Fresh && !query.Stored.Time.After(f.listing.scan.Started)
+	if !reuse {
+		if err := f.Rescan(ctx); err != nil {
+			return nil, err
+		}
+	}
+	offer, err := f.listing.Offer(query, f.store.Properties())
+	if err != nil {
+		return nil, err
+	}
+	offer.Reused = reuse
+	return offer, nil
+}
+
+// Open implements [Source].
+func (f *Folder) Open(ctx context.Context, d *partition.Delivery) (*csvread.Text, error) {
+	object := storage.Object{Key: naming.Unescape(d.Name), Size: d.Size, Version: d.Fingerprint}
+	return csvread.OpenText(ctx, f.store, object, d.Encoding)
+}
+
+// HighLatency implements [Source].
+func (f *Folder) HighLatency() bool { return f.store.Properties().HighLatency }

@@ -1,0 +1,60 @@
+package source
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/naming"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// names reads a table's names: by its patterns, or else as its feed. With neither, no name is the table's.
+type names struct {
+	rules    naming.Rules
+	texts    []string
+	patterns naming.Patterns
+	feed     *output.Feed
+}
+
+func newNames(def *config.Definition, feed *output.Feed) (*names, error) {
+	patterns, err := def.Patterns()
+	if err != nil {
+		return nil, err
+	}
+	return &names{rules: def.NamingRules(), texts: def.Pattern, patterns: patterns, feed: feed}, nil
+}
+
+func (n *names) undated() bool { return len(n.patterns) > 0 && !n.patterns[0].Dated() }
+
+// read is a [NameReader].
+func (n *names) read(path string) (partition.Delivery, bool) {
+	name, err := n.parse(path)
+	if err != nil {
+		return partition.Delivery{}, false
+	}
+	return n.rules.Delivery(name), true
+}
+
+func (n *names) parse(path string) (naming.Name, error) {
+	if len(n.patterns) > 0 {
+		return n.patterns.Match(path)
+	}
+	guess, err := naming.Discover(path)
+	if err != nil || n.feed == nil || !naming.SameStem(guess.Stem, n.feed.Stem) {
+		return naming.Name{}, naming.ErrNoMatch
+	}
+	return guess.In(naming.Order(n.feed.Order))
+}
+
+// excludes tries each glob on the whole path, on the file's name, and on the folders above it.
+func excludes(globs []string, key string) bool {
+	return slices.ContainsFunc(globs, func(glob string) bool {
+		glob = "**/" + strings.ToLower(strings.TrimSuffix(glob, "/"))
+		key := strings.ToLower(key)
+		return doublestar.MatchUnvalidated(glob, key) || doublestar.MatchUnvalidated(glob+"/**", key)
+	})
+}

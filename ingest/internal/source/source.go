@@ -1,0 +1,67 @@
+// Package source says what a table's source offers, and opens it. It decides nothing about what is loaded.
+//
+// [Folder] is the source for files on a disk or in a bucket: it lists them, reads their names, and tells which have settled.
+// The package imports config, csvread, naming, partition, storage, and output for the stored feed.
+package source
+
+import (
+	"context"
+	"time"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/csvread"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Source is where a table's deliveries come from.
+type Source interface {
+	// List returns all that the source has for a table. It never returns part of that. One goroutine calls it at a time.
+	List(ctx context.Context, query Query) (*Offer, error)
+
+	// Open returns the text of a delivery as it was listed, or fails with [storage.ErrChanged] or [storage.ErrBusy].
+	// It is safe for concurrent use.
+	Open(ctx context.Context, d *partition.Delivery) (*csvread.Text, error)
+
+	// HighLatency reports whether deliveries are worth opening ahead of their turn.
+	HighLatency() bool
+}
+
+// Query says which table is asking.
+type Query struct {
+	Feed       FeedChoice
+	Definition *config.Definition
+	// Stored is the table as it is, and Previous its definition.
+	Stored   *output.Manifest
+	Previous *config.Definition
+
+	// Fresh forbids answering from an earlier look at the source.
+	Fresh bool
+	// TakeYoung counts files as ready before they have settled, which suits a run that writes nothing.
+	TakeYoung bool
+}
+
+// Offer is what a source has for one table at one moment.
+type Offer struct {
+	Deliveries []partition.Delivery
+	// Undated is set if the names have no day. That of the deliveries is then zero.
+	Undated bool
+	// Feed is what discovery has settled, for a table without a pattern.
+	Feed *output.Feed
+
+	// ReadName reads any name as those of the deliveries were read.
+	ReadName NameReader
+	// ReadAsBefore reads it as the last refresh did. It is nil unless that differs.
+	ReadAsBefore NameReader
+
+	ListedAt time.Time
+	// Reused is set if the source was listed before the query, perhaps before the stored table was committed.
+	Reused bool
+	// FirstDue and LastDue are when the first and the last of the files that are too young will have settled.
+	FirstDue, LastDue time.Time
+	// Settle is how long a file that changed while it was read needs to rest.
+	Settle time.Duration
+}
+
+// A NameReader gives a name its day, part and version, or reports false if the name is not the table's. It does no I/O.
+type NameReader func(name string) (partition.Delivery, bool)

@@ -1,0 +1,105 @@
+package ingest
+
+import (
+	"context"
+	"path"
+	"path/filepath"
+	"sync"
+	"time"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/csvread"
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/backend"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// Job runs requests for one configuration. It is safe for concurrent use, and keeps
+// connections and manifests between runs, so a long-lived process should keep one.
+type Job struct {
+	// Now is the clock. It may be replaced before the first run.
+	Now func() time.Time
+
+	config    *config.Config
+	openStore func(ctx context.Context, location string) (storage.Store, error)
+	faults    faultMemory
+
+	mu      sync.Mutex
+	stores  map[string]storage.Store
+	tables  map[string]*output.Table
+	history *output.History
+	// lastTrouble is what was wrong at the last watching run.
+	lastTrouble string
+}
+
+// New returns a job. The configuration is checked by each run, and must not change afterwards.
+func New(c *config.Config) *Job {
+	return &Job{
+		Now:       time.Now,
+		config:    c,
+		openStore: backend.Open,
+		stores:    map[string]storage.Store{},
+		tables:    map[string]*output.Table{},
+	}
+}
+
+// Config returns the job's configuration.
+func (j *Job) Config() *config.Config { return j.config }
+
+// Today returns the date in the configuration's time zone.
+func (j *Job) Today() partition.Day {
+	zone, err := j.config.Zone()
+	if err != nil {
+		zone = time.UTC // every run fails on that error first
+	}
+	return partition.DayOf(j.Now().In(zone))
+}
+
+func (j *Job) store(ctx context.Context, location string) (storage.Store, error) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.stores[location] == nil {
+		store, err := j.openStore(ctx, location)
+		if err != nil {
+			return nil, err
+		}
+		j.stores[location] = store
+	}
+	return j.stores[location], nil
+}
+
+func (j *Job) outputTable(ctx context.Context, name string) (*output.Table, error) {
+	store, err := j.store(ctx, j.config.Output)
+	if err != nil {
+		return nil, err
+	}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.tables[name] == nil {
+		j.tables[name] = &output.Table{Store: store, Name: name}
+	}
+	return j.tables[name], nil
+}
+
+// load reads a table without locking or mending it.
+func (j *Job) load(ctx context.Context, name string) (*output.Snapshot, error) {
+	out, err := j.outputTable(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return out.Load(ctx)
+}
+
+func (j *Job) openLookup(ctx context.Context, location, encoding string) (*csvread.Text, error) {
+	folder, name := path.Split(filepath.ToSlash(config.Absolute(location)))
+	store, err := j.store(ctx, folder)
+	if err != nil {
+		return nil, err
+	}
+	object, err := store.Stat(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	return csvread.OpenText(ctx, store, object, encoding)
+}

@@ -1,0 +1,271 @@
+package partition
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+)
+
+// Tidying the landing folder changes no row. Folders are part of a name, though, and can make a version or a part of it.
+// So before a day is decided, each file that was moved or copied is given the part and version that it had at home.
+
+// original is a text that a delivery may be a copy of.
+type original struct {
+	// file is where the text is or was, with the part and version that it has there.
+	file Delivery
+	// hash is empty if the text has not been read.
+	hash    string
+	missing bool // the source no longer has it there
+	unit    *Input
+}
+
+// namesakes are a day's originals that have one alias.
+type namesakes struct {
+	all     []*original
+	folders map[string]bool
+	depths  map[int]bool
+	missing bool // any of them is
+
+	// byText has all[:indexed], by hash, or by size if that is all there is to go by.
+	byText    map[string][]*original
+	indexed   int
+	encodings []string
+}
+
+type originals map[string]*namesakes
+
+func (o originals) add(member *original) {
+	group := o[member.file.Alias]
+	if group == nil {
+		group = &namesakes{folders: map[string]bool{}, depths: map[int]bool{}, byText: map[string][]*original{}}
+		o[member.file.Alias] = group
+	}
+	group.all = append(group.all, member)
+	group.folders[folderOf(member.file.Name)] = true
+	group.depths[depthOf(member.file.HomeName())] = true
+	group.missing = group.missing || member.missing
+}
+
+// followCopies gives each delivery its home, and leaves out those that cannot be told from a copy yet.
+func (v *verdict) followCopies() {
+	if len(v.loaded)+len(v.offered)+len(v.table.departed[v.day]) == 1 {
+		return
+	}
+	v.offered = slices.Clone(v.offered)
+	v.byName = nil
+	known, strangers := v.findOriginals()
+
+	// An original lies above its copies, and has the shorter name.
+	slices.SortStableFunc(strangers, func(a, b *Delivery) int {
+		return cmp.Or(cmp.Compare(depthOf(a.Name), depthOf(b.Name)), cmp.Compare(len(a.Name), len(b.Name)))
+	})
+	var others []*Delivery
+	waiting := map[string]bool{}
+	for _, d := range strangers {
+		group := known[d.Alias]
+		mayBeCopy := group != nil && v.mayBeCopyOfAny(group, d)
+		switch {
+		case mayBeCopy && v.hasText(d) && v.takeForCopy(group, d):
+		case mayBeCopy && v.hash(d) == "" && !v.ready(d):
+			waiting[d.Name] = true
+		default:
+			others = append(others, d)
+			known.add(&original{file: *d})
+		}
+	}
+	v.placeInSeenFolders(others)
+	v.placeOlderVersions(others)
+
+	v.offered = slices.DeleteFunc(v.offered, func(d Delivery) bool { return waiting[d.Name] })
+	sortDeliveries(v.offered)
+	v.byName = nil
+}
+
+// findOriginals returns the day's units and leftovers, and the deliveries that are neither.
+func (v *verdict) findOriginals() (known originals, strangers []*Delivery) {
+	known = originals{}
+	isOwn := make(map[string]bool, len(v.loaded))
+	for i := range v.loaded {
+		u := &v.loaded[i]
+		own := v.onOffer(u.Name)
+		if own != nil {
+			own.StandIn(&u.Delivery)
+			isOwn[u.Name] = true
+		}
+		known.add(&original{file: u.Delivery, hash: u.Hash, missing: own == nil || !own.sameFile(&u.Delivery), unit: u})
+	}
+	for _, d := range v.table.departed[v.day] {
+		known.add(&original{file: d, hash: v.table.stored.Leftovers[d.Name].Hash, missing: true})
+	}
+	for i := range v.offered {
+		d := &v.offered[i]
+		left, wasLeft := v.table.stored.Leftovers[d.Name]
+		switch {
+		case isOwn[d.Name]:
+		case wasLeft && v.isUnchanged(left, d):
+			v.table.restore(d, left)
+			known.add(&original{file: *d.In(left.Encoding), hash: left.Hash})
+		default:
+			strangers = append(strangers, d)
+		}
+	}
+	return known, strangers
+}
+
+// mayBeCopyOfAny reports whether d is worth hashing.
+func (v *verdict) mayBeCopyOfAny(group *namesakes, d *Delivery) bool {
+	// A day can have thousands of parts in sibling folders, which need not be compared one by one.
+	onlySiblings := len(group.depths) == 1 && group.depths[depthOf(d.Name)] && !group.folders[folderOf(d.Name)]
+	if v.req.FoldersAreParts && onlySiblings && (!group.missing || v.table.partFolders()[folderOf(d.Name)]) {
+		return false
+	}
+	return slices.ContainsFunc(group.all, func(o *original) bool { return v.mayBeCopyOf(o, d) })
+}
+
+// mayBeCopyOf reports whether d would be a copy of o if it had the same text. Only between sibling folders can it be more.
+func (v *verdict) mayBeCopyOf(o *original, d *Delivery) bool {
+	home := o.file.HomeName()
+	switch {
+	case !inSiblingFolders(home, d.Name) || folderOf(o.file.Name) == folderOf(d.Name):
+		return true
+	case o.unit != nil && slices.Contains(o.unit.folders(), folderOf(d.Name)):
+		return true
+	case o.file.Version.Below(d.Version) || d.Version.Below(o.file.Version):
+		return false // the folders have an order, as times of day do
+	case !v.req.FoldersAreParts:
+		return true
+	}
+	// Under same_day = "parts" it takes a move, into a folder that is not known to deliver parts of its own.
+	hasRows := o.unit == nil || o.unit.Rows > 0 || o.unit.Filtered
+	return o.missing && hasRows && !differByNumber(home, d.Name) && !v.table.partFolders()[folderOf(d.Name)]
+}
+
+// takeForCopy gives d the home of the original that has its text, and reports whether there is one.
+func (v *verdict) takeForCopy(group *namesakes, d *Delivery) bool {
+	v.indexTexts(group)
+	var candidates []*original
+	for _, encoding := range group.encodings {
+		candidates = append(candidates, group.byText[v.hash(d.In(encoding))]...)
+	}
+	candidates = append(candidates, group.byText[sizeKey(d)]...)
+	candidates = slices.DeleteFunc(candidates, func(o *original) bool { return !v.mayBeCopyOf(o, d) })
+	if len(candidates) == 0 {
+		return false
+	}
+	// Several parts can have one text. The copy is that of the part below whose folder it lies.
+	best := candidates[0]
+	for _, o := range candidates {
+		if folder := folderOf(o.file.HomeName()); folder == folderOf(d.Name) || folder != "./" && filedBelow(folder, d) {
+			best = o
+			break
+		}
+	}
+	if v.req.FoldersAreParts && !best.missing && d.Part != best.file.Part {
+		v.copies = append(v.copies, fmt.Sprintf("%s has the same text as %s", d.Name, best.file.Name))
+	}
+	d.StandIn(&best.file)
+	d.overwritten = best.file.overwritten
+	return true
+}
+
+func (v *verdict) indexTexts(group *namesakes) {
+	for _, o := range group.all[group.indexed:] {
+		key := o.hash
+		switch {
+		case key != "":
+		case o.missing:
+			key = sizeKey(&o.file)
+		default:
+			key = v.hash(&o.file)
+		}
+		if key != "" {
+			group.byText[key] = append(group.byText[key], o)
+		}
+		if !slices.Contains(group.encodings, o.file.Encoding) {
+			group.encodings = append(group.encodings, o.file.Encoding)
+		}
+	}
+	group.indexed = len(group.all)
+}
+
+func sizeKey(d *Delivery) string { return "size " + strconv.FormatInt(d.Size, 10) }
+
+// readIn returns d as it would be named in another folder, or false if it would not belong to the day there.
+func (v *verdict) readIn(folder string, d *Delivery) (Delivery, bool) {
+	there, ok := v.req.ReadName(inFolder(folder, d.Name))
+	return there, ok && there.Day == v.day
+}
+
+// placeInSeenFolders lets a correction arrive in any folder where its unit has been seen.
+func (v *verdict) placeInSeenFolders(deliveries []*Delivery) {
+	if len(deliveries) == 0 {
+		return
+	}
+	type place struct{ folder, home, part string }
+	seen := map[place]bool{}
+	homes := map[string][]string{} // of the units that have been seen in a folder
+	for i := range v.loaded {
+		u := &v.loaded[i]
+		home := folderOf(u.HomeName())
+		for _, folder := range u.folders() {
+			seen[place{folder, home, u.Part}] = true
+			if folder != home && !slices.Contains(homes[folder], home) {
+				homes[folder] = append(homes[folder], home)
+			}
+		}
+	}
+	for _, d := range deliveries {
+		folder := folderOf(d.Name)
+		if seen[place{folder, folder, d.Part}] {
+			continue
+		}
+		var matches []Delivery
+		for _, home := range homes[folder] {
+			if there, ok := v.readIn(home, d); ok && seen[place{folder, home, there.Part}] {
+				matches = append(matches, there)
+			}
+		}
+		if len(matches) == 1 {
+			d.StandIn(&matches[0])
+		}
+	}
+}
+
+// placeOlderVersions keeps a version that was filed away below a higher one in its place, also if no run saw it move.
+// Under same_day = "parts" it could as well be a part, and only its text can tell.
+func (v *verdict) placeOlderVersions(deliveries []*Delivery) {
+	if v.req.FoldersAreParts || !slices.ContainsFunc(deliveries, func(d *Delivery) bool { return depthOf(d.Name) > 0 }) {
+		return
+	}
+	type place struct{ folder, part, variant string }
+	tops := map[place]Version{}
+	var folders []string
+	raise := func(d *Delivery) {
+		at := place{folderOf(d.HomeName()), d.Part, d.Variant}
+		if top, ok := tops[at]; !ok || top.Rank < d.Version.Rank {
+			tops[at] = d.Version
+		}
+		folders = append(folders, at.folder)
+	}
+	for i := range v.loaded {
+		raise(&v.loaded[i].Delivery)
+	}
+	for i := range v.offered {
+		raise(&v.offered[i])
+	}
+	slices.SortFunc(folders, func(a, b string) int { return cmp.Or(cmp.Compare(folderDepth(a), folderDepth(b)), cmp.Compare(a, b)) })
+	folders = slices.Compact(folders)
+	for _, d := range deliveries {
+		for _, folder := range folders {
+			if d.Home != "" || folderDepth(folder) >= depthOf(d.Name) {
+				break
+			}
+			there, ok := v.readIn(folder, d)
+			top, hasTop := tops[place{folder, there.Part, there.Variant}]
+			if ok && hasTop && there.Version.Below(top) && filedBelow(folder, d) {
+				d.StandIn(&there)
+			}
+		}
+	}
+}

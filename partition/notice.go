@@ -1,0 +1,108 @@
+package partition
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Notices accounts for what a plan does not load.
+type Notices struct {
+	Held       []Notice // changes that wait for a rebuild
+	Pending    []Notice // deliveries that are not ready
+	Rejected   []Notice // faulty or ambiguous deliveries
+	Gone       []Notice // loaded deliveries that the source no longer has
+	Superseded []Notice // deliveries that lost to another
+	Expired    []Notice // deliveries older than keep
+}
+
+// Notice says why a delivery is in one of the lists of [Notices]. Programs go by Code and Remedy; Reason is for people.
+type Notice struct {
+	Day    Day    `json:"day"`
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+	Code   Code   `json:"code,omitempty"`
+	Remedy Remedy `json:"remedy,omitzero"`
+}
+
+// Code is the kind of a notice.
+type Code string
+
+// The codes of held deliveries.
+const (
+	CodeArchived      Code = "archived"       // a change to a day outside the window
+	CodeEmptiesDay    Code = "empties-day"    // it has no rows, and would replace some
+	CodeOtherDivision Code = "other-division" // it divides the day differently from another
+	CodeFuture        Code = "future"         // its day is too far ahead to be believed
+	CodeOldLookup     Code = "old-lookup"     // its rows were joined to an earlier lookup file
+)
+
+// The codes of the other lists.
+const (
+	CodeNotReady   Code = "not-ready"
+	CodeIncomplete Code = "incomplete-set"
+	CodeEarly      Code = "early"
+	CodeFaulty     Code = "faulty"
+	CodeAmbiguous  Code = "ambiguous"
+	CodeGone       Code = "gone"
+	CodeOutranked  Code = "outranked"
+	CodeCopy       Code = "copy"
+	CodeUnmoved    Code = "mark-unmoved"
+	CodeExpired    Code = "expired"
+)
+
+// Remedy is a run that would settle something. The zero value means that no run would.
+type Remedy struct {
+	Command Command `json:"command"`
+	// Days are those to rebuild.
+	Days      Range `json:"days,omitzero"`
+	AllowDrop bool  `json:"allowDrop,omitempty"`
+}
+
+// Command is the kind of run that a remedy asks for.
+type Command string
+
+// The commands.
+const (
+	Refresh Command = "refresh"
+	Rebuild Command = "rebuild"
+)
+
+// RebuildDays returns the remedy of rebuilding from first to last.
+func RebuildDays(first, last Day) Remedy {
+	return Remedy{Command: Rebuild, Days: Range{Start: first, End: last + 1}}
+}
+
+func (n *Notices) add(other *Notices) {
+	n.Held = append(n.Held, other.Held...)
+	n.Pending = append(n.Pending, other.Pending...)
+	n.Rejected = append(n.Rejected, other.Rejected...)
+	n.Gone = append(n.Gone, other.Gone...)
+	n.Superseded = append(n.Superseded, other.Superseded...)
+	n.Expired = append(n.Expired, other.Expired...)
+}
+
+func notice(d *Delivery, code Code, format string, args ...any) Notice {
+	return Notice{Day: d.Day, File: d.Name, Code: code, Reason: fmt.Sprintf(format, args...)}
+}
+
+// hold notes a change that rebuilding its day would apply.
+func (n *Notices) hold(d *Delivery, code Code, format string, args ...any) {
+	held := notice(d, code, format, args...)
+	held.Remedy = RebuildDays(d.Day, d.Day)
+	n.Held = append(n.Held, held)
+}
+
+func (n *Notices) postpone(d *Delivery, code Code, format string, args ...any) {
+	n.Pending = append(n.Pending, notice(d, code, format, args...))
+}
+
+func (n *Notices) reject(d *Delivery, code Code, format string, args ...any) {
+	rejected := notice(d, code, format, args...)
+	if !slices.Contains(n.Rejected, rejected) {
+		n.Rejected = append(n.Rejected, rejected)
+	}
+}
+
+func (n *Notices) supersede(d *Delivery, code Code, format string, args ...any) {
+	n.Superseded = append(n.Superseded, notice(d, code, format, args...))
+}
