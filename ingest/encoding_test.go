@@ -53,6 +53,9 @@ func TestEachUnitRemembersItsEncoding(t *testing.T) {
 			mixed(w).with().put("0107", "id,name/3,é").gives("id:int64 name:string", "1|é", "2|é", "3|é").stays()
 			w.with(retyped).gives("id:double name:string", "1|é", "2|é", "3|é")
 		},
+		"a file moves after the feed has gone back to UTF-8": func(w *world) {
+			mixed(w).with().move("0106", "done/0106").stays().has("id:int64 name:string", "1|é", "2|é")
+		},
 		"a wrong encoding is corrected": func(w *world) {
 			w.with(latin).put("0105", "name/\xe8", "0106", "name/\xe8").gives("name:string", "è", "è")
 			w.purge("0106").with(`encoding = "windows-1250"`).warns("encoding does not reach 2024-01-06").has("name:string", "č", "è")

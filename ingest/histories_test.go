@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/zeebo/xxh3"
 	"pgregory.net/rapid"
 
 	"github.com/dayfold/dayfold/ingest"
@@ -37,9 +38,15 @@ func TestRandomHistories(t *testing.T) {
 	}
 	endings := map[ending]int{}
 	rapid.Check(t, func(rt *rapid.T) {
-		h := newHistory(rt, t.TempDir())
+		// Each event takes its details from a seed of its own, so that shrinking can leave one out without changing the others.
+		seeds := rapid.SliceOfN(rapid.Uint64(), 1, 5)
+		opening := seeds.Draw(rt, "first edits")
+		steps := rapid.SliceOfN(rapid.SliceOfN(seeds, 1, 12), 1, 12).Draw(rt, "steps")
+		h := newHistory(rt, t.TempDir(), opening)
 		defer os.RemoveAll(h.folder)
-		rt.Repeat(map[string]func(*rapid.T){"step": func(*rapid.T) { endings[h.step(t.Context())]++ }})
+		for _, step := range slices.Concat(steps...) {
+			endings[h.step(t.Context(), step[0], step[1:])]++
+		}
 	})
 	t.Logf("the runs ended as %v", endings)
 	if !t.Failed() && len(endings) < 3 {
@@ -51,6 +58,7 @@ func TestRandomHistories(t *testing.T) {
 type history struct {
 	t      *rapid.T
 	folder string
+	seed   uint64 // of the event in progress
 
 	files    map[string]*text // by path in the landing folder
 	settings settings
@@ -67,7 +75,7 @@ type history struct {
 	loadedUnder map[*text]partition.Policy
 }
 
-func newHistory(t *rapid.T, folder string) *history {
+func newHistory(t *rapid.T, folder string, edits []uint64) *history {
 	h := &history{
 		t:           t,
 		folder:      folder,
@@ -79,7 +87,8 @@ func newHistory(t *rapid.T, folder string) *history {
 	}
 	h.check(os.Mkdir(filepath.Join(folder, "landing"), 0o777))
 	h.changeLookup()
-	for range h.pick(6, "first edits") {
+	for _, seed := range edits {
+		h.seed = seed
 		h.edit()
 	}
 	return h
@@ -91,22 +100,24 @@ func (h *history) check(err error) {
 	}
 }
 
-func (h *history) pick(n int, what string) int {
-	// rapid prefers small numbers. Scrambling them keeps the odds that the callers mean, and zero still shrinks to zero.
-	return int(rapid.Uint32().Draw(h.t, what) * 2654435761 >> 8 % uint32(n))
+// pick returns a number below n, which depends only on the event and on what is picked.
+func (h *history) pick(n int, what ...any) int {
+	return int(xxh3.HashStringSeed(fmt.Sprint(what...), h.seed) >> 8 % uint64(n))
 }
 
-func (h *history) oneIn(n int, what string) bool { return h.pick(n, what) == n-1 }
+func (h *history) oneIn(n int, what ...any) bool { return h.pick(n, what...) == n-1 }
 
 // step changes the world in a few ways, runs dayfold and the model, and compares them.
-func (h *history) step(ctx context.Context) ending {
+func (h *history) step(ctx context.Context, runSeed uint64, eventSeeds []uint64) ending {
 	events := []func(){
 		h.deliver, h.deliver, h.deliver, h.deliver, h.correct, h.correct,
 		h.purge, h.purge, h.purge, h.tidy, h.tidy, h.edit, h.edit, h.changeLookup, h.wait, h.wait,
 	}
-	for range 1 + h.pick(4, "events") {
+	for _, seed := range eventSeeds {
+		h.seed = seed
 		events[h.pick(len(events), "event")]()
 	}
+	h.seed = runSeed
 	s := situation{
 		stored:    h.stored,
 		settings:  h.settings,
@@ -316,10 +327,10 @@ func (h *history) add(t *text) {
 	for i := 0; kind != 19 && kind != 17 && i <= h.pick(3, "rows"); i++ {
 		r := record{
 			"id":    strconv.Itoa(10*t.serial + i),
-			"store": strconv.Itoa(1 + h.pick(3, "store")),
-			"v":     []string{"3", "", "7", "2.5"}[h.pick(4, "v")],
-			"c":     []string{"DE", "de", "é", "?"}[h.pick(4, "c")],
-			"big":   []string{"5", "5", "5", "1234567890123456789"}[h.pick(4, "big")],
+			"store": strconv.Itoa(1 + h.pick(3, "store", i)),
+			"v":     []string{"3", "", "7", "2.5"}[h.pick(4, "v", i)],
+			"c":     []string{"DE", "de", "é", "?"}[h.pick(4, "c", i)],
+			"big":   []string{"5", "5", "5", "1234567890123456789"}[h.pick(4, "big", i)],
 		}
 		t.records = append(t.records, r)
 		h.texts[r["id"]] = t
@@ -385,7 +396,7 @@ func (h *history) remove(name string) {
 func (h *history) purge() {
 	all := h.oneIn(4, "purge all")
 	for _, name := range slices.Sorted(maps.Keys(h.files)) {
-		if all || h.oneIn(3, "purge") {
+		if all || h.oneIn(3, "purge", name) {
 			h.remove(name)
 		}
 	}
@@ -394,13 +405,13 @@ func (h *history) purge() {
 func (h *history) tidy() {
 	for _, name := range slices.Sorted(maps.Keys(h.files)) {
 		t := h.files[name]
-		if !h.known[t] || !h.oneIn(2, "tidy") {
+		if !h.known[t] || !h.oneIn(2, "tidy", name) {
 			continue
 		}
-		folder := []string{"archive", "done/old", strconv.Itoa(t.stamp.Time().Year())}[h.pick(3, "folder")]
+		folder := []string{"archive", "done/old", strconv.Itoa(t.stamp.Time().Year())}[h.pick(3, "folder", name)]
 		if target := path.Join(folder, t.name()); target != name {
 			h.put(target, t)
-			if !h.oneIn(3, "copy") {
+			if !h.oneIn(3, "copy", name) {
 				h.remove(name)
 			}
 		}
@@ -437,7 +448,7 @@ func (h *history) changeLookup() {
 	regions := map[string]string{}
 	text := "store,region\n"
 	for store := range 2 {
-		region := []string{"north", "south"}[h.pick(2, "region")]
+		region := []string{"north", "south"}[h.pick(2, "region", store)]
 		regions[strconv.Itoa(store+1)] = region
 		text += fmt.Sprintf("%d,%s\n", store+1, region)
 	}

@@ -51,6 +51,17 @@ func TestTidyingChangesNoRow(t *testing.T) {
 			w.move("incoming/0101", "processed/0101").stays()
 			w.put("incoming/0101_v2", "id/2").gives(id, "2")
 		},
+		"moved from a named folder to a numbered one": func(w *world) {
+			w.put("incoming/0101", "id/1").refresh()
+			w.move("incoming/0101", "2024/0101").stays()
+			w.put("incoming/0101_v2", "id/2").gives(id, "2")
+		},
+		"copied twice, and passed by a wrong clock": func(w *world) {
+			w.with(w.settings, `keep = "1 year"`).put("0101_part1", "id/1", "0101_part2", "id/2").refresh()
+			w.copyTo("0101_part1", "2024/0101_part1").move("0101_part1", "archive/0101_part1").purge("0101_part2").stays()
+			w.on("2052-01-01").refresh()
+			w.on("0316").gives(id, "1", "2")
+		},
 		"copied, and later deleted at home": func(w *world) {
 			w.put("0101_0900", "id/1").refresh()
 			w.copyTo("0101_0900", "archive/0101_0900").stays().purge("0101_0900").stays()
@@ -89,6 +100,17 @@ func TestFoldersKeepTheirMeaning(t *testing.T) {
 		"other text from a new folder": func(w *world) {
 			w.put("0101", "id/1").refresh()
 			w.put("other/0101_v2", "id/2").fails("same_day")
+		},
+		"a faulty correction of a file that was moved and purged drops nothing": func(w *world) {
+			w.with(`on_missing = "drop"`, `commit_mode = "partial"`).put("0101", "id/1", "0102", "id/2").refresh()
+			w.move("0101", "done/0101").stays().purge("done/0101")
+			w.write("0101.csv.gz", []byte("no gzip")).fails("s_20240101.csv.gz")
+			w.has(id, "1", "2")
+		},
+		"a mirror falls back to the top version, also if it has been overwritten since": func(w *world) {
+			w.with(`on_missing = "drop"`).put("0101_v1", "id/1", "0101_v2", "id/2").refresh()
+			w.move("0101_v2", "done/0101_v2").stays().put("0101_v2", "id/3").gives(id, "3")
+			w.purge("0101_v2").gives(id, "2")
 		},
 		"equal files of two stores": func(w *world) {
 			w.with(`same_day = "parts"`).put("north/0101", "id/1", "south/0101", "id/1").gives(id, "1", "1")

@@ -77,6 +77,7 @@ func (v *verdict) followCopies() {
 	v.placeInSeenFolders(others)
 	v.placeOlderVersions(others)
 
+	v.hasUnplaced = len(waiting) > 0
 	v.offered = slices.DeleteFunc(v.offered, func(d Delivery) bool { return waiting[d.Name] })
 	sortDeliveries(v.offered)
 	v.byName = nil
@@ -126,19 +127,20 @@ func (v *verdict) mayBeCopyOfAny(group *namesakes, d *Delivery) bool {
 // mayBeCopyOf reports whether d would be a copy of o if it had the same text. Only between sibling folders can it be more.
 func (v *verdict) mayBeCopyOf(o *original, d *Delivery) bool {
 	home := o.file.HomeName()
+	isOrdered := o.file.Version.Below(d.Version) || d.Version.Below(o.file.Version)
 	switch {
 	case !inSiblingFolders(home, d.Name) || folderOf(o.file.Name) == folderOf(d.Name):
 		return true
 	case o.unit != nil && slices.Contains(o.unit.folders(), folderOf(d.Name)):
 		return true
-	case o.file.Version.Below(d.Version) || d.Version.Below(o.file.Version):
+	case isOrdered && compareFolders(home, d.Name) != numberAndWord:
 		return false // the folders have an order, as times of day do
 	case !v.req.FoldersAreParts:
 		return true
 	}
 	// Under same_day = "parts" it takes a move, into a folder that is not known to deliver parts of its own.
 	hasRows := o.unit == nil || o.unit.Rows > 0 || o.unit.Filtered
-	return o.missing && hasRows && !differByNumber(home, d.Name) && !v.table.partFolders()[folderOf(d.Name)]
+	return o.missing && hasRows && compareFolders(home, d.Name) != twoNumbers && !v.table.partFolders()[folderOf(d.Name)]
 }
 
 // takeForCopy gives d the home of the original that has its text, and reports whether there is one.

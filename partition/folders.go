@@ -30,15 +30,31 @@ func inSiblingFolders(a, b string) bool {
 	return depthOf(a) == depthOf(b) && folderOf(a) != folderOf(b)
 }
 
-// differByNumber reports whether sibling folders are told apart by numbers, as times and store codes are.
-func differByNumber(a, b string) bool {
+// folderContrast is what tells two sibling folders apart.
+type folderContrast int
+
+const (
+	twoWords      folderContrast = iota // north/ and south/
+	numberAndWord                       // 2025/ and archive/
+	twoNumbers                          // times of day, or store codes
+)
+
+// compareFolders takes two names in sibling folders.
+func compareFolders(a, b string) folderContrast {
+	contrast := twoWords
 	others := strings.Split(path.Dir(b), "/")
 	for i, segment := range strings.Split(path.Dir(a), "/") {
-		if segment != others[i] && digitsOf(segment) != "" && digitsOf(others[i]) != "" {
-			return true
+		isNumber := digitsOf(segment) != ""
+		isOtherNumber := digitsOf(others[i]) != ""
+		switch {
+		case segment == others[i]:
+		case isNumber && isOtherNumber:
+			return twoNumbers
+		case isNumber || isOtherNumber:
+			contrast = numberAndWord
 		}
 	}
-	return false
+	return contrast
 }
 
 // filedBelow reports whether a delivery's folder is the given one with more levels that say nothing new:

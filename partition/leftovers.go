@@ -88,8 +88,12 @@ func (v *verdict) leftovers() map[string]Leftover {
 		before, wasLeft := v.table.stored.Leftovers[d.Name]
 		unchanged := wasLeft && before.Fingerprint == d.Fingerprint
 		successor := successors[d.Part]
-		// A leftover stays one while its day is undecided, as it is when another file of it is rejected.
-		if !lost[d.Name] && (!unchanged || successor != nil && successor.Name == d.Name) {
+		if !lost[d.Name] {
+			// A leftover stays one while its day is undecided, as it is when another file of it is rejected.
+			hasWon := successor != nil && successor.Name == d.Name
+			if unchanged && !hasWon {
+				leftovers[d.Name] = before
+			}
 			continue
 		}
 		left := Leftover{

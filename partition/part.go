@@ -8,13 +8,9 @@ import (
 // decidePart settles one day and part: units are what is loaded, and versions what is offered, top first.
 func (v *verdict) decidePart(units []*Input, versions []Delivery) {
 	unit := v.soleUnit(units)
+	versions, fallback := v.withoutOverwritten(unit, versions)
 	if len(versions) == 0 {
-		v.keepGone(unit, nil)
-		return
-	}
-	versions, overwritten := v.withoutOverwritten(unit, versions)
-	if len(versions) == 0 {
-		v.keepGone(unit, overwritten)
+		v.keepGone(unit, fallback)
 		return
 	}
 	versions, ordered := v.comparable(unit, versions)
@@ -73,32 +69,36 @@ func (v *verdict) soleUnit(units []*Input) *Input {
 	return top
 }
 
-// withoutOverwritten leaves out the copies of texts that have been replaced, and returns one of them.
-// If the part has nothing else at all, they count again.
-func (v *verdict) withoutOverwritten(unit *Input, versions []Delivery) (current []Delivery, overwritten *Delivery) {
+// withoutOverwritten leaves out the copies of texts that have been replaced. If one of them is the top version on offer,
+// it is what the part falls back to, and is returned alone. Without a unit, it counts like any other.
+func (v *verdict) withoutOverwritten(unit *Input, versions []Delivery) (current []Delivery, fallback *Delivery) {
 	if !slices.ContainsFunc(versions, func(d Delivery) bool { return d.overwritten }) {
 		return versions, nil
 	}
-	var old []*Delivery
-	for i := range versions {
-		d := &versions[i]
-		if d.overwritten && (unit == nil || v.hashLike(unit, d) != unit.Hash) {
+	var old []Delivery
+	for _, d := range versions {
+		if d.overwritten && (unit == nil || v.hashLike(unit, &d) != unit.Hash) {
 			old = append(old, d)
 		} else {
-			current = append(current, *d)
+			current = append(current, d)
 		}
 	}
-	switch {
-	case len(old) == 0 || len(current) == 0 && unit == nil:
+	isTop := len(old) > 0 && (len(current) == 0 || current[0].Version.Rank < old[0].Version.Rank)
+	if isTop && unit == nil {
 		return versions, nil
-	case len(current) == 0:
-		overwritten = old[0]
+	}
+	if isTop && old[0].Version.Rank <= unit.Version.Rank {
+		fallback = &old[0]
 		old = old[1:]
+		for i := range current {
+			v.notices.supersede(&current[i], CodeOutranked, "%s is a higher version", fallback.Name)
+		}
+		current = nil
 	}
-	for _, d := range old {
-		v.notices.supersede(d, CodeOutranked, "it is a copy of a text that has been replaced")
+	for i := range old {
+		v.notices.supersede(&old[i], CodeOutranked, "it is a copy of a text that has been replaced")
 	}
-	return current, overwritten
+	return current, fallback
 }
 
 // comparable reports whether the names say which delivery wins. If not, it rejects those that are not loaded.

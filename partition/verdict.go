@@ -20,6 +20,8 @@ type verdict struct {
 	inspect []Delivery
 	doubt   Doubt    // why the day stays although it is older than keep
 	copies  []string // describes the copies that would otherwise have loaded as parts
+	// hasUnplaced is set if a file cannot be read, and may be a unit's own or its correction.
+	hasUnplaced bool
 
 	byName map[string]int // places in offered, once a large day has needed one
 }
@@ -132,6 +134,9 @@ func (v *verdict) mayChange() bool { return v.scope != byPolicy || v.req.ApplyCo
 
 // mayDrop reports whether rows may leave because their delivery has. A source without any files drops only a day that is named.
 func (v *verdict) mayDrop() bool {
+	if v.hasUnplaced {
+		return false
+	}
 	sourceHasFiles := len(v.table.offered) > 0
 	if v.scope != byPolicy {
 		return v.req.AllowDrop && (v.scope == byName || sourceHasFiles)
