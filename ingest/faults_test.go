@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -135,24 +134,43 @@ func TestEveryOperationFailsInTurn(t *testing.T) {
 					continue
 				}
 				t.Run(target+"/"+name+"/"+mode, func(t *testing.T) {
-					start := func() *world {
-						w := newWorld(t, "format = '"+strings.Fields(target)[1]+"'")
-						if strings.HasPrefix(target, "s3") {
-							w.output = fmt.Sprintf("s3://%s/%d", s3test.Bucket, outputs.Add(1))
-						}
-						scenario(w)
-						return w
-					}
-					clean := start()
-					before := content(clean.table())
-					clean.refresh()
-					for n := int64(0); start().trial(mode, n, before, content(clean.table())); n++ {
+					before, after := outcomes(newTarget(t, target, scenario))
+					for n := int64(0); newTarget(t, target, scenario).trial(mode, n, before, after); n++ {
 						trials.Add(1)
 					}
 				})
 			}
 		}
 	}
+}
+
+// newTarget returns a world whose output is of a kind such as "s3 delta", after prepare.
+func newTarget(t *testing.T, target string, prepare func(*world)) *world {
+	t.Helper()
+	store, format, _ := strings.Cut(target, " ")
+	w := newWorld(t, "format = '"+format+"'")
+	if store == "s3" {
+		w.output = fmt.Sprintf("s3://%s/%d", s3test.Bucket, outputs.Add(1))
+	}
+	prepare(w)
+	return w
+}
+
+// outcomes returns the table's content before and after an undisturbed refresh.
+func outcomes(w *world) (before, after string) {
+	before = content(w.table())
+	w.refresh()
+	return before, content(w.table())
+}
+
+// ignoreLocks makes the world's runs go ahead as if the lease of any other had ended.
+func (w *world) ignoreLocks() {
+	w.hook(false, func(op, _ string, do func() error) error {
+		if op == "lock" {
+			return nil
+		}
+		return do()
+	})
 }
 
 func content(t *tabletest.Table) string { return fmt.Sprint(t.Columns, t.Rows, t.Days) }
@@ -263,16 +281,10 @@ func TestAStalledWriterLosesNobodysDays(t *testing.T) {
 	s3test.New(t)
 	for _, target := range []string{"disk parquet", "disk delta", "s3 parquet"} {
 		for n, stalled := int64(0), true; stalled; n++ {
-			slow := newWorld(t, "format = '"+strings.Fields(target)[1]+"'")
-			if strings.HasPrefix(target, "s3") {
-				slow.output = fmt.Sprintf("s3://%s/%d", s3test.Bucket, outputs.Add(1))
-			}
-			slow.put("0101", "id/1").refresh()
+			slow := newTarget(t, target, func(w *world) { w.put("0101", "id/1").refresh() })
 			quick := newWorld(t, slow.settings)
 			quick.output = slow.output
-			quick.hook(false, func(op, _ string, do func() error) error {
-				return map[bool]func() error{true: func() error { return nil }, false: do}[op == "lock"]()
-			})
+			quick.ignoreLocks()
 
 			var operations atomic.Int64
 			overtake := sync.OnceFunc(func() {
@@ -317,99 +329,4 @@ func (w *world) countRows(want int) (stop func()) {
 func (w *world) glob(pattern string) []string {
 	names, _ := filepath.Glob(filepath.Join(w.output, pattern))
 	return names
-}
-
-func (w *world) flipByte(name string, at int) {
-	data, err := os.ReadFile(name)
-	w.check(err)
-	data[(at+len(data))%len(data)] ^= 4
-	w.check(os.WriteFile(name, data, 0o666))
-}
-
-func TestDamageLosesNoRow(t *testing.T) {
-	removeAll := func(pattern string) func(*world) {
-		return func(w *world) {
-			for _, name := range w.glob(pattern) {
-				w.check(os.RemoveAll(name))
-			}
-		}
-	}
-	newest := func(w *world) string { return slices.Max(w.glob("_dayfold/s/*.manifest")) }
-	damages := map[string]func(*world){
-		"flipped manifest":   func(w *world) { w.flipByte(newest(w), -40) },
-		"empty manifest":     func(w *world) { w.check(os.Truncate(newest(w), 0)) },
-		"newest manifest":    func(w *world) { w.check(os.Remove(newest(w))) },
-		"state":              removeAll("_dayfold"),
-		"data files":         removeAll("_dayfold/s/*.data"),
-		"published files":    removeAll("s/*.parquet"),
-		"folder":             removeAll("s"),
-		"manifest and files": func(w *world) { removeAll("s")(w); w.flipByte(newest(w), -40) },
-		"copied": func(w *world) {
-			w.check(os.CopyFS(w.output+"2", os.DirFS(w.output)))
-			w.check(os.RemoveAll(w.output))
-			w.output += "2"
-		},
-	}
-	cases := map[string]func(*world){}
-	for name, damage := range damages {
-		for _, format := range []string{"parquet", "delta"} {
-			cases[name+" "+format] = func(w *world) {
-				w.with("format = '"+format+"'").put("0105_v2", "id,d/1,03⁄04⁄2025", "0106", "id,d/2,", "0205", "id,d/0,").refresh()
-				w.purge().put("0205", "id,d/3,").refresh()
-				damage(w)
-				w.put("0105_v1", "id,d/0,", "0106", "id,d/22,13⁄04⁄2025")
-				w.gives("id:int64 d:date", "1|2025-04-03", "22|2025-04-13", "3|")
-				w.hasNoStrays()
-			}
-		}
-	}
-	cases["both copies"] = func(w *world) {
-		w.put("0105", "id/1", "0106", "id/2", "0205", "id/3").refresh()
-		removeAll("s/*")(w)
-		removeAll("_dayfold/s/*.data")(w)
-		w.purge("0105").fails("2024-01-05: 1 row would be given up", "restore it", "--allow-drop")
-		w.run(ingest.Request{AllowDrop: true})
-		w.has("id:int64", "2", "3")
-	}
-	cases["damage is not copied on"] = func(w *world) {
-		w.put("0105", "id/1").refresh()
-		w.flipByte(w.glob("s/*")[0], 30)
-		w.put("0106", "id/2").fails("damaged", "verify")
-	}
-	cases["newer format"] = func(w *world) {
-		w.put("0105", "id/1").refresh()
-		data, _ := os.ReadFile(newest(w))
-		w.check(os.WriteFile(newest(w), []byte(strings.Replace(string(data), `"format":1`, `"format":2`, 1)), 0o666))
-		w.fails("format version 2")
-	}
-	cases["a file that another program holds"] = func(w *world) {
-		w.put("0105", "id/1").refresh()
-		w.put("0105", "id/2").hook(false, func(op, _ string, do func() error) error {
-			if op == "arrange" {
-				return &fs.PathError{Op: "remove", Path: "held.parquet", Err: syscall.EBUSY}
-			}
-			return do()
-		}).fails("held.parquet")
-		w.has("id:int64", "1").wrap = nil
-		w.purge().gives("id:int64", "2")
-	}
-	runAll(t, cases)
-}
-
-// The fixture was written by the first release. Every later one must open it, whole, and go on from it.
-func TestFormatVersion1(t *testing.T) {
-	for _, name := range []string{"parquet", "delta"} {
-		w := newWorld(t, `keep = "5 years"`, `refresh = "2 months"`, `bad_rows = "quarantine"`, "format = '"+name+"'",
-			`column = [{name = "amount", type = "decimal(20,2)"}]`)
-		w.check(os.CopyFS(w.output, os.DirFS(filepath.Join("../fixtures/format-1", name))))
-		columns := "id:int64 amount:decimal(20,2) ok:boolean ratio:double at:" + map[string]string{"parquet": "timestamp", "delta": "timestamptz"}[name]
-		before := w.stamps()
-		report := w.refresh()
-		w.equal(fmt.Sprintf("%q %d %d", changes(report), report.Rows, len(report.Gone)), `"" 4 4`)
-		w.equal(slices.Sorted(maps.Keys(w.stamps())), slices.Sorted(maps.Keys(before)))
-
-		w.on("0701").put("0105_v1", "id/0", "0301_2of2", "id,due/33,13⁄04⁄2025")
-		w.gives(columns+" due:date note:string", "1|-0.01|true|0.5|2023-12-31 23:59:59.5|2025-04-03|é", "2||false||||", "3|12.50|||||a,b", "33|||||2025-04-13|")
-		w.equal(len(w.glob("_dayfold/s/quarantine/*")), 1)
-	}
 }

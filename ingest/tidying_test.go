@@ -80,6 +80,11 @@ func TestTidyingChangesNoRow(t *testing.T) {
 			w.put("0101_v2", "id/2").refresh()
 			w.move("0101_v1", "2024/0101_v1").stays().has(id, "2")
 		},
+		"two texts of a version that has lost anyway": func(w *world) {
+			w.put("0101_v1", "id/1").refresh()
+			w.move("0101_v1", "archive/0101_v1").put("0101_v1", "id/2", "0101_v2", "id/3").gives(id, "3")
+			w.purge("0101_v2").stays().with(w.settings, `on_missing = "drop"`).allowDrop().has(id, "2")
+		},
 		"a version that never loaded is filed away": func(w *world) {
 			w.put("0101_v1", "id/1", "0101_v2", "id/2").refresh()
 			w.move("0101_v1", "archive/2024-03-15/0101_v1").stays().has(id, "2")
