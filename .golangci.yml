@@ -65,7 +65,20 @@ linters:
         pure:
           files: ["**/partition/*.go", "**/naming/*.go"]
           list-mode: strict
-          allow: [cmp, errors, fmt, math, path$, regexp, slices, strconv, strings, testing, time, github.com/dayfold/dayfold/partition]
+          allow: [cmp, errors, fmt, maps, math, path$, regexp, slices, strconv, strings, sync$, testing, time, unicode/utf8,
+                  github.com/dayfold/dayfold/partition, pgregory.net/rapid]
+        decisions:
+          files: ["**/ingest/internal/draft/*.go", "**/ingest/internal/catalog/*.go", "!$test"]
+          deny:
+            - {pkg: context, desc: decisions wait for nothing}
+            - {pkg: os, desc: decisions do no I/O}
+            - {pkg: io, desc: decisions do no I/O}
+            - {pkg: net, desc: decisions do no I/O}
+            - {pkg: github.com/dayfold/dayfold/internal/storage, desc: decisions do no I/O}
+        below-draft:
+          files: ["**/ingest/internal/source/*.go", "**/ingest/internal/build/*.go", "**/ingest/internal/catalog/*.go"]
+          deny:
+            - {pkg: github.com/dayfold/dayfold/ingest/internal/draft, desc: it imports them}
         leaves:
           files: ["**/internal/column/*.go", "**/internal/scan/*.go", "**/internal/snappy/*.go", "**/internal/storage/**"]
           deny:

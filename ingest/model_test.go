@@ -276,7 +276,9 @@ func (m *simulation) decideParts(day partition.Day) (next []*unit) {
 			next = append(next, u)
 		}
 	}
-	loads := slices.ContainsFunc(next, func(u *unit) bool { return m.origin[u] == nil })
+	loads := slices.ContainsFunc(next, func(u *unit) bool {
+		return !slices.ContainsFunc(m.loaded[day], func(old *unit) bool { return old.text == u.text })
+	})
 	if loads && hasRows(m.loaded[day]) && !hasRows(next) && m.rebuild == nil {
 		return m.loaded[day]
 	}

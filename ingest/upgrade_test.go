@@ -1,12 +1,19 @@
 package ingest_test
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/storage/disk"
+	"github.com/dayfold/dayfold/output"
 )
 
 // The fixture was written by the first release. Every later one must open it, whole, and go on from it.
@@ -25,4 +32,86 @@ func TestFormatVersion1(t *testing.T) {
 		w.gives(columns+" due:date note:string", "1|-0.01|true|0.5|2023-12-31 23:59:59.5|2025-04-03|é", "2||false||||", "3|12.50|||||a,b", "33|||||2025-04-13|")
 		w.equal(len(w.glob("_dayfold/s/quarantine/*")), 1)
 	}
+}
+
+// released returns a world whose output is one of the cases that the first release wrote.
+func released(t *testing.T, name string, settings ...string) *world {
+	t.Helper()
+	w := newWorld(t, settings...)
+	w.check(os.CopyFS(w.output, os.DirFS(filepath.Join("../fixtures/format-1-cases", name))))
+	return w
+}
+
+// remembered is a source that lists its files with the fingerprints that a table has stored for them.
+type remembered struct {
+	storage.Store
+	fingerprints map[string]string
+}
+
+func (r *remembered) List(ctx context.Context, prefix string) ([]storage.Object, error) {
+	objects, err := r.Store.List(ctx, prefix)
+	for i := range objects {
+		objects[i].Version = cmp.Or(r.fingerprints[objects[i].Key], objects[i].Version)
+	}
+	return objects, err
+}
+
+// asLastSeen makes the landing folder's files look untouched since the table's last run.
+func (w *world) asLastSeen() *world {
+	w.Helper()
+	stored, err := (&output.Table{Store: &disk.Store{Root: w.output}, Name: "s"}).Load(w.Context())
+	w.check(err)
+	fingerprints := map[string]string{}
+	for u := range stored.Units {
+		fingerprints[u.Name] = u.Fingerprint
+	}
+	for name, finding := range stored.Findings {
+		fingerprints[name] = finding.Fingerprint
+	}
+	w.wrap = func(location string, store storage.Store) storage.Store {
+		if location == w.output {
+			return store
+		}
+		return &remembered{Store: store, fingerprints: fingerprints}
+	}
+	return w
+}
+
+// The table has days in two encodings, a held correction, an outranked version, and a word that won under {version}.
+func TestAReleasedTableRefreshesWithoutReadingOrRewriting(t *testing.T) {
+	w := released(t, "feed", `pattern = "s_{YYYY}{MM}{DD}{version}.csv"`, `refresh = "3 days"`, `encoding = "latin1"`,
+		`csv.nulls = ["-"]`, `column = [{name = "n", expr = "id * 2"}]`)
+	w.put("0105", "id,t/1,é", "0106_v1", "id,t/0,", "0106_v2", "id,t/2,-", "0107", "id,t/0,held")
+	w.put("0313", "id,t/0,", "0313_final", "id,t/3,x")
+	before := w.stamps()
+	report := w.asLastSeen().refresh()
+	w.equal([]int{report.FilesRead, len(report.Held), len(report.Superseded)}, []int{0, 1, 2})
+	w.equal(w.stamps(), before)
+
+	w.wrap = nil
+	w.with(w.settings, "csv.trim = true").gives("id:int64 t:string n:int64", "1|é|2", "2||4", "4|é|8", "3|x|6")
+}
+
+// The table was loaded from M\xfcnchen/s_20240105.csv, with the header id,a\xf1o.
+func TestAReleasedTableWithInvalidUTF8IsMended(t *testing.T) {
+	w := released(t, "names")
+	w.gives(`id:int64 a\xf1o:int64`, "1|2")
+	w.equal(w.table().Sources, []string{`M\xef\xbf\xbdnchen/s_20240105.csv`}) // the manifest has lost the byte
+	w.with(`encoding = "windows-1252"`).put("0106", "id,a\xf1o/3,4").gives("id:int64 año:int64", "1|2", "3|4")
+
+	if runtime.GOOS == "linux" { // other systems refuse such names
+		w = released(t, "names", `encoding = "windows-1252"`)
+		w.put("M\xfcnchen/0105", "id,a\xf1o/1,2").asLastSeen().gives("id:int64 año:int64", "1|2").stays()
+		w.equal(w.table().Sources, []string{`M\xfcnchen/s_20240105.csv`})
+	}
+}
+
+// The first release copied the rows of done/s_20240105.csv in place of those of the new s_20240105.csv.
+func TestVerifyNoticesSwappedRows(t *testing.T) {
+	w := released(t, "swapped", `same_day = "parts"`)
+	w.put("done/0105", "id/1/2", "0105", "id/3/4", "0106", "id/5").gives("id:int64", "1", "2", "1", "2", "5")
+	w.equal(w.verify(), []string{"the table has other rows under its name: dayfold rebuild --day 2024-01-05"})
+	w.rebuild("0105")
+	w.equal(slices.Sorted(slices.Values(w.table().Rows)), []string{"1", "2", "3", "4", "5"})
+	w.equal(w.verify(), []string(nil))
 }

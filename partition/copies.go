@@ -139,7 +139,7 @@ func (v *verdict) mayBeCopyOf(o *original, d *Delivery) bool {
 		return true
 	}
 	// Under same_day = "parts" it takes a move, into a folder that is not known to deliver parts of its own.
-	hasRows := o.unit == nil || o.unit.Rows > 0 || o.unit.Filtered
+	hasRows := o.unit == nil || o.unit.HadRows()
 	return o.missing && hasRows && compareFolders(home, d.Name) != twoNumbers && !v.table.partFolders()[folderOf(d.Name)]
 }
 

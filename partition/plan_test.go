@@ -108,6 +108,7 @@ func TestPlan(t *testing.T) {
 		{"gone", "0605 0606", "0606", nil, "gone 0605"},
 		{"gone, with a lower version left", "0605.v1 0605.v2=b", "0605.v1", nil, "gone 0605.v2, superseded 0605.v1"},
 		{"on_missing = drop", "0105 0505 0605 0606", "0606", mirror, "dropped Q2-05, rebuilt Q2-06, gone 0105"},
+		{"on_missing = drop, while an empty part is read again", "0605.1of2=none 0605.2of2", "0605.1of2=none", func(r *Request) { r.MirrorDeletes, r.Recipe = true, "new" }, "rebuilt Q2-06, read 0605.1of2"},
 		{"an empty source never drops", "0605", "", mirror, "gone 0605, warning"},
 		{"rebuild of a gone day", "0605 0606", "0606", rebuild(june, false), "gone 0605"},
 		{"rebuild --allow-drop", "0605 0606", "0606", rebuild(june, true), "rebuilt Q2-06"},

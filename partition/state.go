@@ -34,6 +34,9 @@ func (u *Unit) LoadedAs() string {
 	return u.Name
 }
 
+// HadRows reports whether the delivery had rows, even if none of them is stored.
+func (u *Unit) HadRows() bool { return u.Rows > 0 || u.Filtered }
+
 // Weight estimates the work that the unit takes, in bytes of text.
 func (u *Unit) Weight() int64 { return max(u.Size, u.Bytes) }
 

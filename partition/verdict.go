@@ -175,7 +175,7 @@ func (v *verdict) onOffer(name string) *Delivery {
 func (v *verdict) hasRows() bool {
 	return slices.ContainsFunc(v.next, func(in Input) bool {
 		if in.Stored() {
-			return in.Rows > 0 || in.Filtered
+			return in.HadRows()
 		}
 		return !v.finding(&in.Delivery).Empty
 	})
@@ -183,9 +183,9 @@ func (v *verdict) hasRows() bool {
 
 // refuseToEmpty holds deliveries without rows that would replace all the rows of a day.
 func (v *verdict) refuseToEmpty() {
-	hadRows := slices.ContainsFunc(v.loaded, func(u Input) bool { return u.Rows > 0 || u.Filtered })
-	loads := slices.ContainsFunc(v.next, func(in Input) bool { return !in.Stored() })
-	if !hadRows || !loads || v.hasRows() || v.mayEmpty() {
+	hadRows := slices.ContainsFunc(v.loaded, func(u Input) bool { return u.HadRows() })
+	isNews := func(in Input) bool { return !in.Stored() && !v.wasEmptyBefore(&in) }
+	if !hadRows || v.hasRows() || v.mayEmpty() || !slices.ContainsFunc(v.next, isNews) {
 		return
 	}
 	for i := range v.next {
@@ -194,6 +194,11 @@ func (v *verdict) refuseToEmpty() {
 		}
 	}
 	v.undoChanges()
+}
+
+// wasEmptyBefore reports whether a delivery is only being read again, and had no rows the last time.
+func (v *verdict) wasEmptyBefore(in *Input) bool {
+	return !in.Corrects && slices.ContainsFunc(v.loaded, func(u Input) bool { return u.Part == in.Part && !u.HadRows() })
 }
 
 func (v *verdict) holdEmpty(d *Delivery) {

@@ -97,7 +97,7 @@ func (v *verdict) repeats(unit *Input, first, d *Delivery) bool {
 // skipBlank passes over top versions that have no bytes, or no rows while a lower version may have some.
 func (v *verdict) skipBlank(unit *Input, versions []Delivery) []Delivery {
 	mayHaveRows := func(d Delivery) bool { return d.Size > 0 && !v.finding(&d).Empty }
-	worthKeeping := !v.mayEmpty() && (unit == nil || unit.Rows > 0 || unit.Filtered)
+	worthKeeping := !v.mayEmpty() && (unit == nil || unit.HadRows())
 	for len(versions) > 0 {
 		d := &versions[0]
 		f := v.finding(d)

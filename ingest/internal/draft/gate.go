@@ -143,7 +143,7 @@ func (g *gatekeeper) harms(u *storedUnit) []Harm {
 
 func (g *gatekeeper) harmsOfRewriting(u *storedUnit, in *partition.Input) (harms []Harm) {
 	rows := u.was.Rows
-	if err := g.whyUnshapeable(in); err != nil && (rows > 0 || u.was.Filtered) {
+	if err := g.whyUnshapeable(in); err != nil && u.was.HadRows() {
 		harms = append(harms, Harm{Kind: Unshapeable, Rows: rows, Detail: err.Error()})
 	}
 	if rows == 0 {

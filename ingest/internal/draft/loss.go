@@ -98,7 +98,7 @@ func (h Harm) describe() string {
 	case FileLost:
 		return fmt.Sprintf("%s would be given up with %s, which is missing or cut short, unless you restore it from a backup", rows, h.Detail)
 	case Unshapeable:
-		return fmt.Sprintf("the %s that are stored cannot follow the shaping: %s", rows, h.Detail)
+		return fmt.Sprintf("%s, as stored, cannot follow the shaping: %s", rows, h.Detail)
 	default:
 		return rows + " would be removed"
 	}
