@@ -13,6 +13,7 @@ import (
 	"maps"
 	"math/big"
 	"os"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,10 +86,11 @@ func liveFiles(ctx context.Context, store storage.Store, folder string) ([]strin
 		name := strings.TrimPrefix(o.Key, folder)
 		if !strings.HasPrefix(name, "_delta_log/") {
 			flat[name] = true
-		} else if isDelta = true; strings.HasSuffix(name, ".json") {
-			if err := replay(ctx, store, o, logged); err != nil {
-				return nil, err
-			}
+			continue
+		}
+		isDelta = true
+		if err := replay(ctx, store, o, logged); err != nil {
+			return nil, err
 		}
 	}
 	if isDelta {
@@ -97,13 +99,30 @@ func liveFiles(ctx context.Context, store storage.Store, folder string) ([]strin
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(flat)), func(name string) bool { return !strings.HasSuffix(name, ".parquet") }), nil
 }
 
-func replay(ctx context.Context, store storage.Store, commit storage.Object, live map[string]bool) error {
-	text, err := storage.ReadAll(ctx, store, commit)
-	for line := range bytes.Lines(text) {
-		var action struct{ Add, Remove *struct{ Path string } }
-		if err := json.Unmarshal(line, &action); err != nil {
-			return err
-		}
+type deltaFile struct {
+	Path string `parquet:"path"`
+}
+
+type deltaAction struct {
+	Add    *deltaFile `parquet:"add,optional"`
+	Remove *deltaFile `parquet:"remove,optional"`
+}
+
+// replay applies an entry of a Delta log: a commit or a checkpoint.
+func replay(ctx context.Context, store storage.Store, entry storage.Object, live map[string]bool) error {
+	data, err := storage.ReadAll(ctx, store, entry)
+	if err != nil {
+		return err
+	}
+	var actions []deltaAction
+	switch path.Ext(entry.Key) {
+	case ".parquet":
+		actions, err = parquet.Read[deltaAction](bytes.NewReader(data), int64(len(data)))
+	case ".json":
+		lines := bytes.Split(bytes.TrimSpace(data), []byte("\n"))
+		err = json.Unmarshal(fmt.Appendf(nil, "[%s]", bytes.Join(lines, []byte(","))), &actions)
+	}
+	for _, action := range actions {
 		if action.Add != nil {
 			live[action.Add.Path] = true
 		} else if action.Remove != nil {
