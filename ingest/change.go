@@ -72,9 +72,11 @@ func (r *run) complete(ctx context.Context, c *change, report *TableReport) erro
 	return r.summarize(report, c.result, c.ledger, err)
 }
 
+// maxConflicts is how often a run starts again for other writers.
+const maxConflicts = 20
+
 // outlastConflicts starts again at once if another writer got in between. That counts as no retry.
 func (r *run) outlastConflicts(ctx context.Context, c *change) error {
-	const maxConflicts = 20
 	for conflicts := 0; ; conflicts++ {
 		c.attempts++
 		res, err := r.refresh(ctx, c)
@@ -102,7 +104,7 @@ func (r *run) begin(ctx context.Context, c *change) (output.Opening, error) {
 		return output.Opening{}, err
 	}
 	// A source that is not there should not leave an empty output behind.
-	if folder.Listing() == nil {
+	if intent := r.intent(table.Name); folder.Listing() == nil && !intent.Amends() {
 		if err := folder.Rescan(ctx); err != nil {
 			return output.Opening{}, err
 		}
@@ -130,7 +132,7 @@ func (r *run) recallCommit(ctx context.Context, c *change, stored *output.Snapsh
 			return result{}, err
 		}
 		res.opening.Stored = stored
-		res.basis = &draft.Basis{Table: table, Stored: previous, Offer: &source.Offer{}}
+		res.basis = &draft.Basis{Table: table, Stored: previous, Offer: source.NoOffer()}
 		res.outcome = draft.Reconstruct(previous, stored.Manifest)
 	}
 	res.committed = true

@@ -202,10 +202,11 @@ func TestVerify(t *testing.T) {
 
 type blind struct{ storage.Store }
 
-func (b blind) List(ctx context.Context, prefix string) ([]storage.Object, error) {
-	objects, err := b.Store.List(ctx, prefix)
-	for i := range objects {
-		objects[i].Version = ""
-	}
-	return objects, err
+func (b blind) List(ctx context.Context, prefix string, visit func([]storage.Object)) error {
+	return b.Store.List(ctx, prefix, func(objects []storage.Object) {
+		for i := range objects {
+			objects[i].Version = ""
+		}
+		visit(objects)
+	})
 }

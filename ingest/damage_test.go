@@ -71,13 +71,13 @@ func TestDamageLosesNoRow(t *testing.T) {
 	cases["newer format"] = func(w *world) {
 		w.put("0105", "id/1").refresh()
 		data, _ := os.ReadFile(newest(w))
-		w.check(os.WriteFile(newest(w), []byte(strings.Replace(string(data), `"format":1`, `"format":2`, 1)), 0o666))
-		w.fails("format version 2")
+		w.check(os.WriteFile(newest(w), []byte(strings.Replace(string(data), `"format":2`, `"format":3`, 1)), 0o666))
+		w.fails("format version 3")
 	}
 	cases["a file that another program holds"] = func(w *world) {
 		w.put("0105", "id/1").refresh()
-		w.put("0105", "id/2").hook(false, func(op, _ string, do func() error) error {
-			if op == "arrange" {
+		w.put("0105", "id/2").hook(false, func(op, key string, do func() error) error {
+			if op == "arrange" && key == "s" {
 				return &fs.PathError{Op: "remove", Path: "held.parquet", Err: syscall.EBUSY}
 			}
 			return do()

@@ -4,20 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
 	"github.com/dayfold/dayfold/ingest/internal/build"
-	"github.com/dayfold/dayfold/ingest/internal/catalog"
 	"github.com/dayfold/dayfold/ingest/internal/draft"
 	"github.com/dayfold/dayfold/ingest/internal/source"
-	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/output"
 )
 
 // executor does the I/O that the decisions of one table ask for.
 type executor struct {
 	name     string
+	stored   *output.Snapshot
 	source   source.Source
 	query    source.Query
 	builder  *build.Builder
@@ -27,85 +25,21 @@ type executor struct {
 
 	// stage takes the files that are built. Without one the executor cannot write.
 	stage *output.Stage
-	// handOver, if set, takes each order in place of the builder.
+	// handOver, if set, takes each order in place of the builder. It gets an empty one for rows to keep, which only the last step copies.
 	handOver func(*build.Order) error
 }
 
-// prepare gathers what a table's run starts from: its settings, its lookup files, and what its source offers.
-func (r *run) prepare(ctx context.Context, entry catalog.Entry, stored *output.Snapshot, relist bool) (*draft.Basis, *executor, error) {
-	out := stored.Table()
-	invalidNames, err := out.InvalidNames(ctx, stored)
+func (e *executor) open(ctx context.Context, basis *draft.Basis, pages []int) error {
+	opened, err := e.stored.OpenPages(ctx, pages)
 	if err != nil {
-		return nil, nil, err
+		return err
 	}
-	known := catalog.Stored{Manifest: stored.Manifest, InvalidNames: invalidNames}
-	table, err := catalog.Resolve(entry, r.intent(entry.Table.Name), r.job.Today(), known)
-	if err != nil {
-		return nil, nil, err
-	}
-	folder, err := r.folder(ctx, table.Source)
-	if err != nil {
-		return nil, nil, err
-	}
-	query := table.Query(stored.Manifest)
-	query.Fresh = relist
-	offer, err := folder.List(ctx, query)
-	if err != nil {
-		return nil, nil, err
-	}
-	settings := build.Settings{
-		Definition:     table.Definition,
-		Renames:        table.Renames,
-		MaxParallelism: table.Controls.MaxParallelism,
-		Columns:        stored.Columns,
-		Fields:         stored.Fields,
-	}
-	builder, err := build.New(ctx, settings, build.Access{
-		Source:     folder,
-		OpenLookup: r.job.openLookup,
-		Output:     out,
-		Locate:     stored.ReadableKey,
-		Progress:   r.request.Observer.Built,
-	})
-	if err != nil {
-		return nil, nil, err
-	}
-
-	basis := &draft.Basis{
-		Table:           table,
-		Stored:          stored.Manifest,
-		Offer:           offer,
-		Rules:           builder.Rules,
-		Shape:           builder.Shape,
-		Lost:            map[string]string{},
-		Abandoned:       stored.Abandoned(r.job.Now()),
-		OldSourceExists: mayExist(stored.Source),
-	}
-	for _, f := range stored.Lost() {
-		basis.Lost[f.ID] = out.PublishedKey(f)
-	}
-	exec := &executor{
-		name:     table.Name,
-		source:   folder,
-		query:    query,
-		builder:  builder,
-		settings: settings,
-		observer: r.request.Observer,
-		now:      r.job.Now,
-	}
-	return basis, exec, nil
+	e.stored = opened
+	basis.Use(opened.Manifest, basis.Offer)
+	return nil
 }
 
-// mayExist reports whether a source may still be there. A bucket is not asked.
-func mayExist(location string) bool {
-	if storage.IsS3(location) {
-		return true
-	}
-	_, err := os.Stat(location)
-	return err == nil
-}
-
-func (e *executor) relist(ctx context.Context, ledger *draft.Ledger, relist *draft.Relist) (*source.Offer, error) {
+func (e *executor) relist(ctx context.Context, basis *draft.Basis, ledger *draft.Ledger, relist *draft.Relist) error {
 	pause := relist.Pause
 	if !relist.Until.IsZero() {
 		pause = relist.Until.Sub(e.now())
@@ -115,17 +49,18 @@ func (e *executor) relist(ctx context.Context, ledger *draft.Ledger, relist *dra
 	}
 	select {
 	case <-ctx.Done():
-		return nil, context.Cause(ctx)
+		return context.Cause(ctx)
 	case <-time.After(pause):
 	}
 	query := e.query
 	query.Fresh = true
 	offer, err := e.source.List(ctx, query)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	ledger.RecordRelist(relist)
-	return offer, nil
+	basis.Use(basis.Stored, offer)
+	return nil
 }
 
 func (e *executor) inspect(ctx context.Context, ledger *draft.Ledger, inspection *build.Inspection) error {
@@ -156,8 +91,25 @@ func (e *executor) build(ctx context.Context, ledger *draft.Ledger, order *build
 	}
 	results, err := e.builder.Run(ctx, e.stage, order)
 	ledger.RecordResults(ledger.Expect(order), results)
+	return e.explain(ctx, err)
+}
+
+func (e *executor) keep(ctx context.Context, ledger *draft.Ledger, excerpts []output.Excerpt) error {
+	if e.handOver != nil {
+		return e.handOver(&build.Order{})
+	}
+	places, err := e.stage.KeepRows(ctx, excerpts)
+	if err != nil {
+		return e.explain(ctx, err)
+	}
+	ledger.RecordKept(excerpts, places)
+	return nil
+}
+
+// explain says more about an error of reading stored files.
+func (e *executor) explain(ctx context.Context, err error) error {
 	switch {
-	case err != nil && ctx.Err() == nil && e.stage != nil && e.stage.Overtaken(ctx):
+	case err != nil && ctx.Err() == nil && e.stored.Table().Overtaken(ctx, e.stored.Sequence):
 		return output.ErrConflict // the other writer has collected our inputs
 	case errors.Is(err, output.ErrDamaged):
 		return fmt.Errorf("%w; `dayfold verify` says how to mend it", err)

@@ -14,3 +14,6 @@ func (j *Job) WrapStores(wrap func(location string, store storage.Store) storage
 		return wrap(location, store), err
 	}
 }
+
+// SetPageEntries makes pages small, so that a small table has several.
+func (j *Job) SetPageEntries(n int) { j.pageEntries = n }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -21,6 +22,7 @@ import (
 	"github.com/dayfold/dayfold/internal/storage/backend"
 	"github.com/dayfold/dayfold/internal/storage/disk"
 	"github.com/dayfold/dayfold/internal/tabletest"
+	"github.com/dayfold/dayfold/output"
 )
 
 // hooked passes every operation of a store through around.
@@ -29,9 +31,8 @@ type hooked struct {
 	around func(op, key string, do func() error) error
 }
 
-func (h *hooked) List(ctx context.Context, prefix string) (objects []storage.Object, err error) {
-	err = h.around("list", prefix, func() (err error) { objects, err = h.Store.List(ctx, prefix); return err })
-	return map[bool][]storage.Object{true: objects}[err == nil], err
+func (h *hooked) List(ctx context.Context, prefix string, visit func([]storage.Object)) error {
+	return h.around("list", prefix, func() error { return h.Store.List(ctx, prefix, visit) })
 }
 
 func (h *hooked) Open(ctx context.Context, o storage.Object, offset, length int64) (r io.ReadCloser, err error) {
@@ -211,13 +212,20 @@ func (w *world) hasNoStrays() {
 	w.Helper()
 	store, err := backend.Open(w.Context(), w.output)
 	w.check(err)
-	objects, err := store.List(w.Context(), "_dayfold/s/")
+	objects, err := storage.ListAll(w.Context(), store, "_dayfold/s/")
 	w.check(err)
 	kinds := map[string]int{}
 	for _, o := range objects {
 		kinds[path.Ext(o.Key)]++
 	}
-	if kinds[".data"] != len(w.table().Files) || kinds[".manifest"] > 2 || len(objects) > kinds[".data"]+kinds[".manifest"]+kinds[""] {
+	stored, err := (&output.Table{Store: store, Name: "s"}).Load(w.Context())
+	w.check(err)
+	want := map[string]int{".data": len(w.table().Files), ".page": len(stored.Pages), ".manifest": min(kinds[".manifest"], 2), "": kinds[""]}
+	for _, page := range stored.Pages {
+		want[".kept"] += len(page.Kept)
+	}
+	maps.DeleteFunc(want, func(_ string, n int) bool { return n == 0 })
+	if !maps.Equal(kinds, want) {
 		w.Fatalf("the state has %v for %d live files", objects, len(w.table().Files))
 	}
 }

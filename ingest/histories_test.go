@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +23,7 @@ import (
 	"github.com/dayfold/dayfold/partition"
 )
 
-// TestRandomHistories plays deliveries, tidying, purges, edits and clock faults against the model.
+// TestRandomHistories plays deliveries, tidying, purges, edits, clock faults, undos, drops and dismissals against the model.
 // For a longer search: go test ./ingest -run RandomHistories -rapid.checks 2000 -rapid.seed 0
 func TestRandomHistories(t *testing.T) {
 	t.Parallel()
@@ -49,16 +47,17 @@ func TestRandomHistories(t *testing.T) {
 		}
 	})
 	t.Logf("the runs ended as %v", endings)
-	if !t.Failed() && len(endings) < 3 {
+	if !t.Failed() && len(endings) < 8 {
 		t.Errorf("the histories are too tame: %v", endings)
 	}
 }
 
 // history is a real landing folder and output, beside the model's view of them.
 type history struct {
-	t      *rapid.T
-	folder string
-	seed   uint64 // of the event in progress
+	t           *rapid.T
+	folder      string
+	seed        uint64 // of the event in progress
+	pageEntries int
 
 	files    map[string]*text // by path in the landing folder
 	settings settings
@@ -73,6 +72,11 @@ type history struct {
 	// rows is the real table after the last run, and loadedUnder the policy at the time that each text came into it.
 	rows        []record
 	loadedUnder map[*text]partition.Policy
+
+	requests int
+	// runs has those that stand, and allRuns the undone ones too.
+	runs, allRuns  []*pastRun
+	hasSwappedDays bool
 }
 
 func newHistory(t *rapid.T, folder string, edits []uint64) *history {
@@ -81,6 +85,7 @@ func newHistory(t *rapid.T, folder string, edits []uint64) *history {
 		folder:      folder,
 		files:       map[string]*text{},
 		settings:    settings{},
+		pageEntries: 1 + int(edits[0]%4),
 		today:       day("0305"),
 		texts:       map[string]*text{},
 		loadedUnder: map[*text]partition.Policy{},
@@ -118,10 +123,15 @@ func (h *history) step(ctx context.Context, runSeed uint64, eventSeeds []uint64)
 		events[h.pick(len(events), "event")]()
 	}
 	h.seed = runSeed
+	if len(h.stored.past) > 0 && h.oneIn(4, "amend") {
+		return h.amend(ctx)
+	}
+	h.hasSwappedDays = h.hasSwappedDays || h.settings["pattern"] == swappedPattern
 	s := situation{
 		stored:    h.stored,
 		settings:  h.settings,
 		regions:   h.regions,
+		request:   h.requests + 1,
 		today:     h.today,
 		allowDrop: h.oneIn(12, "--allow-drop"),
 		partial:   !h.oneIn(4, "transactional"),
@@ -143,8 +153,12 @@ func (h *history) step(ctx context.Context, runSeed uint64, eventSeeds []uint64)
 	s.landing = slices.Collect(maps.Values(h.files))
 
 	next, want := simulate(s)
-	err := h.run(ctx, s)
-	h.t.Logf("on %s, rebuild %v, --allow-drop %t, partial %t: %v", s.today, s.rebuild, s.allowDrop, s.partial, err)
+	req := ingest.Request{AllowDrop: s.allowDrop}
+	if s.rebuild != nil {
+		req.Rebuild = &partition.Selection{Days: []partition.Day{*s.rebuild}}
+	}
+	_, err := h.run(ctx, s, req)
+	h.t.Logf("%s on %s, rebuild %v, --allow-drop %t, partial %t: %v", h.requestID(), s.today, s.rebuild, s.allowDrop, s.partial, err)
 	rows := h.read(ctx)
 	h.checkNothingIsLost(s, rows)
 	if got := endingOf(err); got != want {
@@ -175,7 +189,14 @@ func endingOf(err error) ending {
 	return ending(err.Error())
 }
 
-func (h *history) run(ctx context.Context, s situation) error {
+func (h *history) run(ctx context.Context, s situation, req ingest.Request) (*ingest.TableReport, error) {
+	h.requests++
+	req.ID = h.requestID()
+	report, err := h.job(s).Run(ctx, req)
+	return report.Tables[0], err
+}
+
+func (h *history) job(s situation) *ingest.Job {
 	text := "output = 'lake'\nsettle = 0\n[[table]]\nname = 's'\nsource = 'landing'\n" + s.settings.text()
 	if s.partial {
 		text += "\ncommit_mode = 'partial'"
@@ -190,13 +211,9 @@ func (h *history) run(ctx context.Context, s situation) error {
 	c, err := config.Load(file, nil)
 	h.check(err)
 	job := ingest.New(c)
+	job.SetPageEntries(h.pageEntries)
 	job.Now = func() time.Time { return s.today.Time().Add(12 * time.Hour) }
-	req := ingest.Request{AllowDrop: s.allowDrop}
-	if s.rebuild != nil {
-		req.Rebuild = &partition.Selection{Days: []partition.Day{*s.rebuild}}
-	}
-	_, err = job.Run(ctx, req)
-	return err
+	return job
 }
 
 // read returns the real table's cells, through a reader that is not dayfold's.
@@ -265,10 +282,11 @@ func (h *history) mayHaveLeft(s situation, t *text, on partition.Day) bool {
 
 // learn takes in a run's outcome.
 func (h *history) learn(s situation, next table, end ending) {
-	h.stored = next
-	if end == refused || end == faulty && !s.partial {
+	if end == refused || end == faulty && !s.partial || next.settings == nil {
 		return
 	}
+	h.remember(s, &next, false)
+	h.stored = next
 	loadedUnder := map[*text]partition.Policy{}
 	h.known = map[*text]bool{}
 	for _, u := range next.units {
@@ -297,164 +315,3 @@ func (h *history) isPlain(u *unit) bool {
 	}
 	return offered && u.text.isOffered(h.settings)
 }
-
-func (h *history) deliver() {
-	stamp := h.today + 1 - partition.Day(h.pick(1+h.pick(40, "reach"), "age"))
-	if h.oneIn(40, "a slip of the finger") {
-		stamp += 28 * 365
-	}
-	h.add(&text{stamp: stamp, version: h.pick(3, "version")})
-}
-
-func (h *history) correct() {
-	if len(h.stored.units) > 0 {
-		old := h.stored.units[h.pick(len(h.stored.units), "unit to correct")].text
-		h.add(&text{stamp: old.stamp, version: min(old.version+h.pick(2, "higher"), 3)})
-	}
-}
-
-// add gives a text its part and content, and delivers it.
-func (h *history) add(t *text) {
-	h.serial++
-	t.serial = h.serial
-	t.latin1 = h.settings.has("encoding")
-	if _, month, dayOfMonth := t.stamp.Time().Date(); (int(month)+dayOfMonth)%3 == 0 {
-		t.part = 1 + h.pick(2, "part")
-	}
-	kind := h.pick(20, "kind of file")
-	t.noBytes = kind == 19
-	t.badRow = kind == 18
-	for i := 0; kind != 19 && kind != 17 && i <= h.pick(3, "rows"); i++ {
-		r := record{
-			"id":    strconv.Itoa(10*t.serial + i),
-			"store": strconv.Itoa(1 + h.pick(3, "store", i)),
-			"v":     []string{"3", "", "7", "2.5"}[h.pick(4, "v", i)],
-			"c":     []string{"DE", "de", "é", "?"}[h.pick(4, "c", i)],
-			"big":   []string{"5", "5", "5", "1234567890123456789"}[h.pick(4, "big", i)],
-		}
-		t.records = append(t.records, r)
-		h.texts[r["id"]] = t
-	}
-	// Of two texts that wait under one name in two folders, nothing says which is newer.
-	for name, other := range h.files {
-		isRival := other.stamp == t.stamp && other.part == t.part && other.version == t.version
-		if isRival && !slices.ContainsFunc(h.stored.units, func(u *unit) bool { return u.text == other }) {
-			h.remove(name)
-		}
-	}
-	h.put(t.name(), t)
-}
-
-func (t *text) name() string {
-	name := fmt.Sprintf("s_%d", t.stamp.Key())
-	if t.part > 0 {
-		name += fmt.Sprintf("_part%d", t.part)
-	}
-	if t.version > 0 {
-		name += fmt.Sprintf("_v%d", t.version)
-	}
-	return name + ".csv"
-}
-
-func (t *text) content() string {
-	if t.noBytes {
-		return ""
-	}
-	// Blank lines tell texts without rows apart.
-	content := strings.Join(sourceColumns, ",") + "\n" + strings.Repeat("\n", t.serial)
-	for i, r := range t.records {
-		content += strings.Join([]string{r["id"], r["store"], r["v"], r["c"], r["big"]}, ",") + "\n"
-		if i == 0 && t.badRow {
-			content += "1,2,3,4,5,6,7\n"
-		}
-	}
-	if t.latin1 {
-		return strings.ReplaceAll(content, "é", "\xe9")
-	}
-	return content
-}
-
-func (h *history) put(name string, t *text) {
-	h.t.Logf("%s: %q", name, strings.Replace(t.content(), strings.Repeat("\n", t.serial), "", 1))
-	h.files[name] = t
-	h.write(name, t.content())
-}
-
-func (h *history) write(name, content string) {
-	file := filepath.Join(h.folder, "landing", name)
-	h.check(os.MkdirAll(filepath.Dir(file), 0o777))
-	h.check(os.WriteFile(file+".tmp", []byte(content), 0o666))
-	h.check(os.Rename(file+".tmp", file))
-}
-
-func (h *history) remove(name string) {
-	h.t.Logf("%s is deleted", name)
-	delete(h.files, name)
-	h.check(os.Remove(filepath.Join(h.folder, "landing", name)))
-}
-
-func (h *history) purge() {
-	all := h.oneIn(4, "purge all")
-	for _, name := range slices.Sorted(maps.Keys(h.files)) {
-		if all || h.oneIn(3, "purge", name) {
-			h.remove(name)
-		}
-	}
-}
-
-func (h *history) tidy() {
-	for _, name := range slices.Sorted(maps.Keys(h.files)) {
-		t := h.files[name]
-		if !h.known[t] || !h.oneIn(2, "tidy", name) {
-			continue
-		}
-		folder := []string{"archive", "done/old", strconv.Itoa(t.stamp.Time().Year())}[h.pick(3, "folder", name)]
-		if target := path.Join(folder, t.name()); target != name {
-			h.put(target, t)
-			if !h.oneIn(3, "copy", name) {
-				h.remove(name)
-			}
-		}
-	}
-}
-
-// sweep deletes the tidied files that the table has lost sight of. They would come back as other text from another folder.
-func (h *history) sweep() {
-	for _, name := range slices.Sorted(maps.Keys(h.files)) {
-		t := h.files[name]
-		isHeld := func(u *unit) bool {
-			isExpired := h.stored.settings.policy().At(h.stored.asOf).Expired(u.day)
-			return u.text.stamp == t.stamp && u.text.part == t.part && (u.text == t || !isExpired)
-		}
-		if strings.Contains(name, "/") && (!t.isOffered(h.settings) || !slices.ContainsFunc(h.stored.units, isHeld)) {
-			h.remove(name)
-		}
-	}
-}
-
-func (h *history) edit() {
-	keys := slices.Sorted(maps.Keys(settingChoices))
-	// Most keys change no row. Those that do come up more often.
-	for range 3 {
-		keys = append(keys, "keep", "refresh", "where", "select", "on_missing", "lookup.file", "same_day", "pattern", "encoding")
-	}
-	key := keys[h.pick(len(keys), "key")]
-	choices := append([]string{""}, settingChoices[key]...)
-	h.settings = h.settings.with(key, choices[h.pick(len(choices), "value")])
-	h.t.Logf("the settings are now %v", h.settings)
-}
-
-func (h *history) changeLookup() {
-	regions := map[string]string{}
-	text := "store,region\n"
-	for store := range 2 {
-		region := []string{"north", "south"}[h.pick(2, "region", store)]
-		regions[strconv.Itoa(store+1)] = region
-		text += fmt.Sprintf("%d,%s\n", store+1, region)
-	}
-	h.t.Logf("the lookup is now %v", regions)
-	h.regions = append(h.regions, regions)
-	h.check(os.WriteFile(filepath.Join(h.folder, "stores.csv"), []byte(text), 0o666))
-}
-
-func (h *history) wait() { h.today += partition.Day(1 + h.pick(3, "days")*h.pick(8, "more days")) }

@@ -47,6 +47,15 @@ func (j *Job) History(ctx context.Context, limit int) ([]*Report, error) {
 	return reports, err
 }
 
+// recentRuns reads the last few runs, once for all tables.
+func (r *run) recentRuns(ctx context.Context) (runs []*Report, err error) {
+	const searched = 10
+	if r.recent == nil {
+		r.recent, err = r.job.History(ctx, searched)
+	}
+	return r.recent, err
+}
+
 // record adds the run to the history, unless it is a watching run with nothing new to say.
 func (r *run) record(ctx context.Context, err error) {
 	report := r.report
@@ -116,6 +125,8 @@ func (r *Report) Abridged() *Report {
 		t.Held = head(t.Held, mostEntries)
 		t.Pending = head(t.Pending, mostEntries)
 		t.Rejected = head(t.Rejected, mostEntries)
+		t.Replaced = head(t.Replaced, mostEntries)
+		t.Blocked = head(t.Blocked, mostEntries)
 		t.Gone = head(t.Gone, 0)
 		t.Superseded = head(t.Superseded, 0)
 		short.Tables = append(short.Tables, &t)

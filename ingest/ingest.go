@@ -10,9 +10,11 @@ package ingest
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -36,6 +38,11 @@ type Request struct {
 	Rebuild *partition.Selection `json:"rebuild,omitempty"`
 	// RebuildIn does the same for single tables, by name. The others are refreshed, or follow Rebuild.
 	RebuildIn map[string]*partition.Selection `json:"rebuildIn,omitempty"`
+	// Undo makes the run take a change back, Drop remove the selected days, and Dismiss stop naming their held and rejected files.
+	// Each blocks the texts that it turns down. Undo and Drop take only one table.
+	Undo    *Undo                `json:"undo,omitempty"`
+	Drop    *partition.Selection `json:"drop,omitempty"`
+	Dismiss *partition.Selection `json:"dismiss,omitempty"`
 	// Range loads only the days between a RangeStart and a RangeEnd, into tables that do not exist yet.
 	Range *partition.Range `json:"range,omitempty"`
 	// AllowDrop releases rows whose source is gone.
@@ -53,15 +60,36 @@ type Request struct {
 	Observer Observer `json:"-"`
 }
 
-// Command names what the request does: refresh, rebuild or plan.
+// Undo says what to take back. The zero value is the last run that changed the table's rows, columns or definition.
+// With Day it is that day's last change, or with Commit too, all that the day has seen since that commit.
+type Undo = catalog.Undo
+
+// Command names what the request does: refresh, rebuild, undo, drop, dismiss or plan.
 func (r *Request) Command() string {
+	intent := catalog.Intent{Rebuild: r.Rebuild, Undo: r.Undo, Drop: r.Drop, Dismiss: r.Dismiss}
 	switch {
 	case r.DryRun:
 		return "plan"
-	case r.Rebuild != nil || len(r.RebuildIn) > 0:
-		return "rebuild"
+	case len(r.RebuildIn) > 0:
+		return string(partition.Rebuild)
 	}
-	return "refresh"
+	return string(intent.Command())
+}
+
+func (r *Request) amends() bool { return r.Undo != nil || r.Drop != nil || r.Dismiss != nil }
+
+// validate returns a [*config.Error] for a request that asks for several things at once.
+func (r *Request) validate() error {
+	asked := []bool{r.Rebuild != nil || len(r.RebuildIn) > 0, r.Undo != nil, r.Drop != nil, r.Dismiss != nil}
+	switch {
+	case len(slices.DeleteFunc(asked, func(isSet bool) bool { return !isSet })) > 1:
+		return config.Errorf("a request can only be one of a rebuild, an undo, a drop and a dismissal")
+	case r.amends() && (r.AllowDrop || r.Range != nil):
+		return config.Errorf("undo, drop and dismiss take neither --allow-drop nor a range to try out")
+	case r.Undo != nil && r.Undo.Commit != nil && r.Undo.Day == nil:
+		return config.Errorf("undo goes back to a commit only for one day: give --day too")
+	}
+	return nil
 }
 
 // Observer is told how a run is going. Its functions may be nil, and are called from several goroutines.

@@ -24,6 +24,8 @@ type Job struct {
 	config    *config.Config
 	openStore func(ctx context.Context, location string) (storage.Store, error)
 	faults    faultMemory
+	// pageEntries is the size of a page, or 0 for the default.
+	pageEntries int
 
 	mu      sync.Mutex
 	stores  map[string]storage.Store

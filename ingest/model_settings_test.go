@@ -65,6 +65,7 @@ var settingChoices = map[string][]string{
 	"compression":      {`"zstd"`, `"none"`},
 	"format":           {`"delta"`},
 	"retention":        {`"0s"`},
+	"keep_replaced":    {`"0s"`, `"5 days"`},
 	"date_key":         {"true"},
 }
 

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/dayfold/dayfold/partition"
 )
@@ -56,6 +54,15 @@ type unit struct {
 	recipe  string
 	regions int // which content of the lookup file it was joined to, or -1
 	asLatin bool
+	// made and since are the runs that gave it its rows, and that last put it into the table.
+	made, since int
+}
+
+// block is a text that has been turned down by the run with a number.
+type block struct {
+	text *text
+	day  partition.Day
+	by   int
 }
 
 type promise struct {
@@ -70,6 +77,8 @@ type table struct {
 	asOf     partition.Day
 	open     map[partition.Day]bool
 	promises []promise
+	blocks   map[blockKey]block
+	past     map[partition.Day][]dayBefore
 }
 
 // situation is all that a run depends on.
@@ -79,6 +88,7 @@ type situation struct {
 	landing  []*text
 	regions  []map[string]string // every content that the lookup file has had
 	today    partition.Day
+	request  int
 
 	allowDrop bool
 	partial   bool
@@ -103,6 +113,7 @@ type simulation struct {
 	loaded   map[partition.Day][]*unit
 	origin   map[*unit]*unit // of each stored unit that is renamed, reshaped or converted
 	promises []promise
+	blocks   map[blockKey]block
 
 	rejected, waiting map[partition.Day]bool
 	unreadable        map[*text]bool
@@ -126,6 +137,7 @@ func simulate(s situation) (table, ending) {
 	m.layout = m.policy.At(m.today)
 	m.sortByDay()
 	m.promise()
+	m.followBlocks()
 	decided := map[partition.Day][]*unit{}
 	for _, day := range m.days() {
 		decided[day] = m.decide(day)
@@ -163,6 +175,33 @@ func (m *simulation) sortByDay() {
 		m.origin[&u] = stored
 		m.loaded[u.day] = append(m.loaded[u.day], &u)
 	}
+}
+
+// followBlocks gives the blocks the days that their names have now, and lifts those of a rebuilt day.
+func (m *simulation) followBlocks() {
+	m.blocks = map[blockKey]block{}
+	for key, b := range m.stored.blocks {
+		if day, fits := b.text.dayUnder(m.settings); fits {
+			b.day = day
+		}
+		if m.rebuild == nil || b.day != *m.rebuild {
+			m.blocks[key] = b
+		}
+	}
+}
+
+// isChosen reports whether a person has preferred a unit to another.
+func (m *simulation) isChosen(u *unit) bool {
+	for _, b := range m.blocks {
+		if b.day == u.day && b.text.part == u.text.part && b.by > u.since {
+			return true
+		}
+	}
+	return u.since != u.made
+}
+
+func (m *simulation) unblocked(day partition.Day) []*text {
+	return slices.DeleteFunc(slices.Clone(m.offered[day]), func(t *text) bool { return m.blocks[t.blockKey()].text != nil })
 }
 
 func (m *simulation) days() []partition.Day {
@@ -259,7 +298,7 @@ func (m *simulation) decide(day partition.Day) []*unit {
 	for i, u := range next {
 		isOutdated := u.recipe != m.settings.recipe() || u.regions != m.regionsNow() && m.mayChange(day)
 		followsEncoding := u.asLatin && !m.settings.has("encoding") && (!u.text.latin1 || !u.text.hasAccent())
-		if m.origin[u] != nil && m.hasSource(u) && (isOutdated || followsEncoding) {
+		if m.origin[u] != nil && (slices.Contains(m.unblocked(day), u.text) || m.layout.Expired(day) && m.hasSource(u)) && (isOutdated || followsEncoding) {
 			next[i] = m.load(day, u, u.text)
 		}
 	}
@@ -290,10 +329,11 @@ func hasRows(units []*unit) bool {
 }
 
 func (m *simulation) decidePart(day partition.Day, part int, u *unit) *unit {
-	versions := slices.DeleteFunc(slices.Clone(m.offered[day]), func(t *text) bool { return t.part != part })
+	versions := slices.DeleteFunc(m.unblocked(day), func(t *text) bool { return t.part != part })
 	slices.SortFunc(versions, func(a, b *text) int { return cmp.Or(b.version-a.version, b.serial-a.serial) })
 	versions = slices.CompactFunc(versions, func(a, b *text) bool { return a.version == b.version })
 	mirrors := m.settings.has("on_missing") && len(m.offered) > 0 && !m.policy.At(m.newestLoaded()).Closed(day)
+	mirrors = mirrors && u != nil && !m.isChosen(u)
 	if m.rebuild != nil {
 		mirrors = m.allowDrop
 	}
@@ -334,68 +374,6 @@ func (m *simulation) decidePart(day partition.Day, part int, u *unit) *unit {
 	return m.load(day, u, winner)
 }
 
-func (m *simulation) regionsNow() int {
-	if !m.settings.has("lookup.file") {
-		return -1
-	}
-	last := m.regions[len(m.regions)-1]
-	return slices.IndexFunc(m.regions, func(content map[string]string) bool { return maps.Equal(content, last) })
-}
-
-// load reads a text in place of u, which stays if that fails.
-func (m *simulation) load(day partition.Day, u *unit, t *text) *unit {
-	s := m.settings
-	needsLatin := t.latin1 && t.hasAccent()
-	asLatin := s.has("encoding")
-	if u != nil && u.text == t {
-		asLatin = u.asLatin && (asLatin || needsLatin)
-	}
-	if needsLatin && !asLatin || t.badRow && (!s.has("bad_rows") || s.has("max_bad_rows")) {
-		m.rejected[day] = true
-		m.unreadable[t] = true
-		return u
-	}
-	next := &unit{text: t, day: day, recipe: s.recipe(), regions: m.regionsNow(), asLatin: asLatin}
-	for _, r := range t.records {
-		r = maps.Clone(r)
-		if r["c"] == "é" && asLatin && !t.latin1 {
-			r["c"] = "Ã©"
-		}
-		if r["c"] == "?" && s.has("csv.nulls") {
-			delete(r, "c")
-		}
-		m.join(r)
-		m.compute(r)
-		if m.passes(r) {
-			next.records = append(next.records, r)
-		}
-	}
-	return next
-}
-
-func (m *simulation) join(r record) {
-	r["region"] = m.regions[len(m.regions)-1][r["store"]]
-}
-
-func (m *simulation) compute(r record) {
-	r["times"] = ""
-	if store, err := strconv.Atoi(r["store"]); err == nil && m.settings.has("column.expr") {
-		r["times"] = strconv.Itoa(store * (2 + strings.Count(m.settings["column.expr"], "* 3")))
-	}
-}
-
-func (m *simulation) passes(r record) bool {
-	switch m.settings["where"] {
-	case "":
-		return true
-	case byRegion:
-		return r["region"] == "north"
-	case `'c == "de"'`:
-		return r["c"] == "de"
-	}
-	return r["store"] != "2" && r["store"] != ""
-}
-
 // keepLatest leaves only the newest day that has rows.
 func (m *simulation) keepLatest(decided map[partition.Day][]*unit) {
 	newestUpTo := func(limit partition.Day) (newest partition.Day) {
@@ -424,7 +402,7 @@ func (m *simulation) keepLatest(decided map[partition.Day][]*unit) {
 }
 
 func (m *simulation) assemble(decided map[partition.Day][]*unit) table {
-	next := table{settings: m.settings, asOf: m.today, open: map[partition.Day]bool{}, promises: m.promises}
+	next := table{settings: m.settings, asOf: m.today, open: map[partition.Day]bool{}, promises: m.promises, blocks: m.blocks}
 	if m.allowDrop && m.rebuild == nil {
 		next.promises = nil
 	}
@@ -434,6 +412,10 @@ func (m *simulation) assemble(decided map[partition.Day][]*unit) table {
 				m.reshape(u)
 			}
 			m.project(u)
+			if m.originOf(u).day != u.day {
+				u.made = m.request
+				u.since = m.request
+			}
 			next.units = append(next.units, u)
 		}
 		hasUnits := len(decided[day])+len(m.loaded[day]) > 0
@@ -441,72 +423,12 @@ func (m *simulation) assemble(decided map[partition.Day][]*unit) table {
 	}
 	if m.rebuild != nil {
 		next.open = m.stored.open
+		return next
 	}
+	maps.DeleteFunc(next.blocks, func(_ blockKey, b block) bool {
+		return len(decided[b.day]) == 0 && m.layout.Expired(b.day) && !m.doubts(b.day, m.days(), m.promises)
+	})
 	return next
-}
-
-// project gives a unit's rows the table's columns and types.
-func (m *simulation) project(u *unit) {
-	records := u.records
-	u.records = nil
-	for _, r := range records {
-		kept := record{}
-		for _, name := range m.settings.columns() {
-			kept[name] = r[name]
-		}
-		if f, err := strconv.ParseFloat(kept["big"], 64); err == nil && m.settings.has("column.type") {
-			kept["big"] = strconv.FormatFloat(f, 'f', -1, 64)
-		}
-		u.records = append(u.records, kept)
-	}
-}
-
-// restating says what it takes to shape stored rows anew, and whether they are enough for it.
-func (m *simulation) restating(rejoin bool) (joins, computes, filters, possible bool) {
-	was, is := m.stored.settings, m.settings
-	joins = is.has("lookup.file") && (rejoin || was.join() != is.join())
-	computes = is.has("column.expr") && was["column.expr"] != is["column.expr"]
-	filters = is.has("where") && (was["where"] != is["where"] || is["where"] == byRegion && joins)
-	needed := slices.DeleteFunc(is.columns(), func(name string) bool { return !slices.Contains(sourceColumns, name) })
-	if joins || computes || filters && is["where"] == `"store != 2"` {
-		needed = append(needed, "store")
-	}
-	if filters && is["where"] == `'c == "de"'` {
-		needed = append(needed, "c")
-	}
-	lacksColumn := slices.ContainsFunc(needed, func(name string) bool { return !slices.Contains(was.columns(), name) })
-	lacksRows := was.has("where") && (filters || !is.has("where"))
-	return joins, computes, filters, !lacksColumn && !lacksRows
-}
-
-// reshape brings a unit that is not read again up to date, from its stored rows.
-func (m *simulation) reshape(u *unit) {
-	edited := m.stored.settings.shaping() != m.settings.shaping()
-	_, _, _, canRejoin := m.restating(true)
-	mayRejoin := canRejoin || m.allowDrop || m.stored.settings.join() != m.settings.join()
-	rejoin := u.regions != m.regionsNow() && (edited || m.mayChange(u.day)) && mayRejoin
-	if !edited && !rejoin {
-		return
-	}
-	if rejoin {
-		u.regions = m.regionsNow()
-	}
-	joins, computes, filters, possible := m.restating(rejoin)
-	m.unshapeable = m.unshapeable || !possible && !u.text.isEmpty()
-	records := u.records
-	u.records = nil
-	for _, r := range records {
-		r = maps.Clone(r)
-		if joins {
-			m.join(r)
-		}
-		if computes {
-			m.compute(r)
-		}
-		if !filters || m.passes(r) {
-			u.records = append(u.records, r)
-		}
-	}
 }
 
 // losesOnlyCopy is the rule of the gate.
@@ -546,7 +468,8 @@ func (m *simulation) mayLeave(was, renamed *unit, next table) bool {
 			return true
 		}
 	}
-	if before.has("on_missing") && m.settings.has("on_missing") && keepsDay && !before.policy().At(m.today).Closed(was.day) {
+	isMirrored := before.has("on_missing") && m.settings.has("on_missing") && was.since == was.made
+	if isMirrored && keepsDay && !before.policy().At(m.today).Closed(was.day) {
 		return true
 	}
 	days := slices.Collect(maps.Keys(m.offered))

@@ -7,7 +7,7 @@ import (
 )
 
 // refresh is one attempt at the whole job for one table: lock, list, decide and build, commit.
-// Refreshing, rebuilding, watching and serving differ only in the request.
+// Refreshing, rebuilding, undoing, watching and serving differ only in the request.
 func (r *run) refresh(ctx context.Context, c *change) (result, error) {
 	opening, err := r.begin(ctx, c)
 	if err != nil {
@@ -28,6 +28,7 @@ func (r *run) refresh(ctx context.Context, c *change) (result, error) {
 	}
 
 	outcome, err := decide(ctx, basis, c.ledger, exec)
+	opening.Stored = exec.stored
 	res := result{opening: opening, basis: basis, outcome: outcome}
 	if err != nil || outcome.Manifest == nil {
 		return res, err
@@ -39,7 +40,7 @@ func (r *run) refresh(ctx context.Context, c *change) (result, error) {
 	return res, err
 }
 
-// decide is the one loop of every run: refresh, plan, verify, init, and each step of a run on several machines.
+// decide is the one loop of every run: refresh, undo, plan, verify, diff, init, and each step of a run on several machines.
 // [draft.Next] makes every decision. The executor only does what it is asked, and adds what that showed to the ledger.
 func decide(ctx context.Context, basis *draft.Basis, ledger *draft.Ledger, exec *executor) (*draft.Outcome, error) {
 	for {
@@ -49,14 +50,18 @@ func decide(ctx context.Context, basis *draft.Basis, ledger *draft.Ledger, exec 
 			return nil, err
 		case move.Done != nil:
 			return move.Done, nil
+		case move.Open != nil:
+			err = exec.open(ctx, basis, move.Open)
 		case move.Relist != nil:
-			basis.Offer, err = exec.relist(ctx, ledger, move.Relist)
+			err = exec.relist(ctx, basis, ledger, move.Relist)
 		case move.Inspect != nil:
 			err = exec.inspect(ctx, ledger, move.Inspect)
 		case move.Locate != nil:
 			err = exec.locate(ctx, ledger, move.Locate)
 		case move.Build != nil:
 			err = exec.build(ctx, ledger, move.Build)
+		case move.Keep != nil:
+			err = exec.keep(ctx, ledger, move.Keep)
 		}
 		if err != nil {
 			return nil, err

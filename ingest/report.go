@@ -98,15 +98,43 @@ type TableReport struct {
 	Rejected   []partition.Notice `json:"rejected"`
 	Gone       []partition.Notice `json:"gone"`
 	Superseded []partition.Notice `json:"superseded"`
-	Warnings   []string           `json:"warnings"`
+	// Counts has the numbers of gone and superseded files. Apart from [Job.Verify], a run lists only the newest [MostListed] of each.
+	Counts   Counts   `json:"counts"`
+	Warnings []string `json:"warnings"`
+	// Replaced has the days that have lost the rows of a delivery in this run. Blocked has the texts that it has blocked.
+	Replaced []partition.Day `json:"replaced,omitempty"`
+	Blocked  []BlockedFile   `json:"blocked,omitempty"`
+	// Undone is the run that an undo has taken back.
+	Undone *UndoneRun `json:"undone,omitempty"`
 	// Stale is set if the newest day is older than stale_after.
 	Stale bool `json:"stale,omitempty"`
 	// Unpublished is set if the changes were committed, but readers do not see them until the next run.
 	Unpublished bool `json:"unpublished,omitempty"`
 
-	// Calendar is filled in by [Job.Status], and Differences by [Job.Verify].
+	// Calendar is filled in by [Job.Status], Differences by [Job.Verify], Diff by [Job.Diff] and Deliveries by [Job.DayHistory].
 	*Calendar
-	Differences []Difference `json:"differences,omitzero"`
+	Differences []Difference   `json:"differences,omitzero"`
+	Diff        *Diff          `json:"diff,omitempty"`
+	Deliveries  []PastDelivery `json:"deliveries,omitzero"`
+}
+
+// MostListed is how many gone and how many superseded files a run lists.
+const MostListed = draft.MostListed
+
+// Counts says how many files are gone and superseded, whether or not they are listed.
+type Counts = draft.Counts
+
+// BlockedFile is a file whose text does not load for its day until a rebuild names that.
+type BlockedFile struct {
+	Day  partition.Day `json:"day"`
+	File string        `json:"file"`
+}
+
+// UndoneRun identifies a run that has been taken back.
+type UndoneRun struct {
+	RequestID string    `json:"requestId"`
+	Command   string    `json:"command"`
+	Time      time.Time `json:"time"`
 }
 
 func newTableReport(name string) *TableReport {

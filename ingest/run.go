@@ -13,6 +13,7 @@ import (
 	"github.com/dayfold/dayfold/ingest/internal/draft"
 	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // run is one request in progress. It holds only what its tables share.
@@ -22,9 +23,13 @@ type run struct {
 	mode    catalog.Mode
 	// taskBytes is the size of a build task, or 0 for the planner's default.
 	taskBytes int64
+	// diff is the day to compare, if that is what the run is for.
+	diff *partition.Day
 
 	report  *Report
 	folders map[string]*source.Folder // by location
+	// recent has the last runs, once a table has needed them.
+	recent []*Report
 }
 
 func (j *Job) newRun(req Request, command string, mode catalog.Mode) *run {
@@ -58,14 +63,20 @@ func (j *Job) Run(ctx context.Context, req Request) (*Report, error) {
 func (r *run) intent(table string) catalog.Intent {
 	req := &r.request
 	return catalog.Intent{
-		Mode:       r.mode,
-		AsOf:       req.AsOf,
-		Rebuild:    cmp.Or(req.RebuildIn[table], req.Rebuild),
-		Range:      req.Range,
-		AllowDrop:  req.AllowDrop,
-		KeepWindow: req.KeepWindow,
-		Watching:   req.Watching,
-		TaskBytes:  r.taskBytes,
+		Mode:        r.mode,
+		Request:     req.ID,
+		Rebuild:     cmp.Or(req.RebuildIn[table], req.Rebuild),
+		Undo:        req.Undo,
+		Drop:        req.Drop,
+		Dismiss:     req.Dismiss,
+		Diff:        r.diff,
+		AsOf:        req.AsOf,
+		Range:       req.Range,
+		AllowDrop:   req.AllowDrop,
+		KeepWindow:  req.KeepWindow,
+		Watching:    req.Watching,
+		TaskBytes:   r.taskBytes,
+		PageEntries: r.job.pageEntries,
 	}
 }
 
@@ -122,20 +133,33 @@ func (r *run) plan(ctx context.Context, entry catalog.Entry, report *TableReport
 	attempts := 0
 	err := r.retry(ctx, &entry.Table.Controls, func(ctx context.Context) error {
 		attempts++
+		return r.read(ctx, entry, func(stored *output.Snapshot, again bool) error {
+			basis, exec, err := r.prepare(ctx, entry, stored, again || attempts > 1)
+			if err != nil {
+				return err
+			}
+			ledger.Rebase(basis)
+			outcome, err := decide(ctx, basis, ledger, exec)
+			res = result{opening: output.Opening{Stored: exec.stored}, basis: basis, outcome: outcome}
+			return err
+		})
+	})
+	return r.summarize(report, res, ledger, err)
+}
+
+// read loads a table for work that takes no lock. If that fails and a commit has got in between, which takes
+// away the files that it replaces, it starts again.
+func (r *run) read(ctx context.Context, entry catalog.Entry, work func(stored *output.Snapshot, again bool) error) error {
+	for conflicts := 0; ; conflicts++ {
 		stored, err := r.job.load(ctx, entry.Table.Name)
 		if err != nil {
 			return err
 		}
-		basis, exec, err := r.prepare(ctx, entry, stored, attempts > 1)
-		if err != nil {
+		err = work(stored, conflicts > 0)
+		if err == nil || conflicts == maxConflicts || !stored.Table().Overtaken(ctx, stored.Sequence) {
 			return err
 		}
-		ledger.Rebase(basis)
-		outcome, err := decide(ctx, basis, ledger, exec)
-		res = result{opening: output.Opening{Stored: stored}, basis: basis, outcome: outcome}
-		return err
-	})
-	return r.summarize(report, res, ledger, err)
+	}
 }
 
 // end gives the report its status.

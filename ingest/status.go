@@ -8,7 +8,6 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/internal/catalog"
-	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
@@ -64,14 +63,22 @@ func (j *Job) Status(ctx context.Context, req Request) (*Report, error) {
 }
 
 func (r *run) status(ctx context.Context, entry catalog.Entry, report *TableReport) error {
-	stored, table, err := r.resolveStored(ctx, entry)
+	var stored *output.Snapshot
+	err := r.read(ctx, entry, func(root *output.Snapshot, _ bool) (err error) {
+		stored, err = root.OpenPages(ctx, root.SealedPages())
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	table, err := catalog.Resolve(entry, r.intent(entry.Table.Name), r.job.Today(), catalog.Stored{Manifest: stored.Manifest})
 	if err != nil {
 		return err
 	}
 	report.describeStored(stored.Manifest, table.Today)
 	report.checkFreshness(&table, stored.Manifest)
 	report.describeState(stored)
-	rejected, err := r.job.lastRejected(ctx, table.Name, stored.Manifest)
+	rejected, err := r.lastRejected(ctx, table.Name, stored.Manifest)
 	if err != nil {
 		return err
 	}
@@ -81,22 +88,11 @@ func (r *run) status(ctx context.Context, entry catalog.Entry, report *TableRepo
 	return nil
 }
 
-// resolveStored loads a table and its settings, for a command that does not build.
-func (r *run) resolveStored(ctx context.Context, entry catalog.Entry) (*output.Snapshot, catalog.Table, error) {
-	stored, err := r.job.load(ctx, entry.Table.Name)
-	if err != nil {
-		return nil, catalog.Table{}, err
-	}
-	table, err := catalog.Resolve(entry, r.intent(entry.Table.Name), r.job.Today(), catalog.Stored{Manifest: stored.Manifest})
-	return stored, table, err
-}
-
 // lastRejected returns the files that the table's last run rejected. If that run failed, it committed nothing about them.
-func (j *Job) lastRejected(ctx context.Context, table string, stored *output.Manifest) ([]partition.Notice, error) {
-	const searched = 10
-	runs, err := j.History(ctx, searched)
+func (r *run) lastRejected(ctx context.Context, table string, stored *output.Manifest) ([]partition.Notice, error) {
+	runs, err := r.recentRuns(ctx)
 	for _, past := range runs {
-		i := slices.IndexFunc(past.Tables, func(r *TableReport) bool { return r.Name == table })
+		i := slices.IndexFunc(past.Tables, func(t *TableReport) bool { return t.Name == table })
 		if i < 0 {
 			continue
 		}
@@ -106,57 +102,6 @@ func (j *Job) lastRejected(ctx context.Context, table string, stored *output.Man
 		break
 	}
 	return stored.Rejected, err
-}
-
-// Version is one file of a day, in the source or in the table.
-type Version struct {
-	File     string `json:"file"`
-	InSource bool   `json:"inSource"`
-	// Loaded is set if the table has this file's rows, and Rows counts them.
-	Loaded bool  `json:"loaded"`
-	Rows   int64 `json:"rows"`
-}
-
-// DayVersions lists the files of one day of a table, the loaded ones first. It opens none of them.
-func (j *Job) DayVersions(ctx context.Context, name string, day partition.Day) ([]Version, error) {
-	versions := []Version{}
-	r := j.newRun(Request{Tables: []string{name}, Overrides: evenIfDisabled}, "plan", catalog.Plan)
-	err := r.eachTable(ctx, func(ctx context.Context, entry catalog.Entry, _ *TableReport) error {
-		stored, table, err := r.resolveStored(ctx, entry)
-		if err != nil {
-			return err
-		}
-		folder, err := r.folder(ctx, table.Source)
-		if err != nil {
-			return err
-		}
-		offer, err := folder.List(ctx, table.Query(stored.Manifest))
-		if err != nil {
-			return err
-		}
-		versions = dayVersions(day, stored.Manifest, offer)
-		return nil
-	})
-	return versions, err
-}
-
-func dayVersions(day partition.Day, stored *output.Manifest, offer *source.Offer) []Version {
-	versions := []Version{}
-	places := map[string]int{}
-	for u := range stored.Units {
-		if u.Day == day {
-			places[u.Name] = len(versions)
-			versions = append(versions, Version{File: u.Name, Loaded: true, Rows: u.Rows})
-		}
-	}
-	for _, d := range offer.Deliveries {
-		if at, isLoaded := places[d.Name]; isLoaded {
-			versions[at].InSource = true
-		} else if d.Day == day {
-			versions = append(versions, Version{File: d.Name, InSource: true})
-		}
-	}
-	return versions
 }
 
 var evenIfDisabled = config.Overrides{"enabled": true}

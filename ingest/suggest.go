@@ -58,15 +58,14 @@ func (r *run) suggest(ctx context.Context, entry catalog.Entry, s *Suggestion) e
 		return err
 	}
 	basis, exec, err := r.prepare(ctx, entry, stored, false)
-	if err != nil || len(basis.Offer.Deliveries) == 0 {
+	if err != nil || len(basis.Offer.Days) == 0 {
 		return err
 	}
-	offered := slices.Clone(basis.Offer.Deliveries)
-	slices.SortStableFunc(offered, func(a, b partition.Delivery) int { return cmp.Compare(a.Day, b.Day) })
+	offered := basis.Offer.Deliveries(source.EveryDay)
 	s.Files = len(offered)
 	s.First = offered[0].Day
 	s.Last = offered[len(offered)-1].Day
-	s.Pattern = commonPattern(&basis.Table.Definition, basis.Offer, r.folders[entry.Table.Source].Listing())
+	s.Pattern = commonPattern(&basis.Table.Definition, basis.Offer.Feed, offered, r.folders[entry.Table.Source].Listing())
 	if feed := basis.Offer.Feed; feed != nil {
 		s.NeedsPattern = !stored.Exists() && s.Table != catalog.NameOfFeed(feed.Stem, entry.Table.Source)
 	}
@@ -98,11 +97,10 @@ func (r *run) suggest(ctx context.Context, entry catalog.Entry, s *Suggestion) e
 // sampleOf returns the basis for loading some of the deliveries into a table that has the stored columns and no rows.
 func sampleOf(basis *draft.Basis, byDay []partition.Delivery) *draft.Basis {
 	offer := *basis.Offer
-	offer.Deliveries = sample(byDay)
+	offer.Deliveries = func(func(partition.Day) bool) []partition.Delivery { return sample(byDay) }
 	sampling := *basis
 	sampling.Table.Intent.Mode = catalog.Sample
-	sampling.Offer = &offer
-	sampling.Stored = &output.Manifest{Columns: basis.Stored.Columns, Fields: basis.Stored.Fields}
+	sampling.Use(&output.Manifest{Columns: basis.Stored.Columns, Fields: basis.Stored.Fields}, &offer)
 	return &sampling
 }
 
@@ -122,18 +120,18 @@ func sample(deliveries []partition.Delivery) (chosen []partition.Delivery) {
 }
 
 // commonPattern returns a pattern that reads every name as discovery does, or "".
-func commonPattern(def *config.Definition, offer *source.Offer, listing *source.Listing) string {
-	if offer.Feed == nil {
+func commonPattern(def *config.Definition, feed *output.Feed, offered []partition.Delivery, listing *source.Listing) string {
+	if feed == nil {
 		return cmp.Or(def.Pattern...)
 	}
 	const mostTried = 10
 	tried := map[string]bool{}
-	for _, guess := range listing.Guesses(offer.Feed.Stem) {
-		text := guess.Pattern(naming.Order(offer.Feed.Order))
+	for _, guess := range listing.Guesses(feed.Stem) {
+		text := guess.Pattern(naming.Order(feed.Order))
 		if tried[text] {
 			continue
 		}
-		if readsAlike(text, def.NamingRules(), offer.Deliveries) {
+		if readsAlike(text, def.NamingRules(), offered) {
 			return text
 		}
 		tried[text] = true

@@ -34,11 +34,12 @@ func (r *run) summarize(report *TableReport, res result, ledger *draft.Ledger, e
 		report.warn(outcome.Warnings...)
 		report.describePartitions(outcome.Partitions, outcome.Layout)
 		report.Unpublished = res.committed && !res.published
+		report.describeTakingBack(res.basis, outcome)
 		if r.mode == catalog.Write {
 			report.checkFreshness(table, cmp.Or(outcome.Manifest, res.basis.Stored))
 		}
 	}
-	if err == nil && len(outcome.Notices.Rejected) > 0 {
+	if err == nil && len(outcome.Notices.Rejected) > 0 && !table.Intent.Amends() {
 		return &FaultyError{Files: outcome.Notices.Rejected, Partial: !outcome.Withheld}
 	}
 	return err
@@ -52,6 +53,7 @@ func (r *run) reportNotices(report *TableReport, basis *draft.Basis, outcome *dr
 	report.Rejected = append(report.Rejected, notices.Rejected...)
 	report.Gone = append(report.Gone, notices.Gone...)
 	report.Superseded = append(report.Superseded, notices.Superseded...)
+	report.Counts = outcome.Counts
 	for _, n := range notices.Expired {
 		r.report.Ignored = append(r.report.Ignored, Ignored{File: n.File, Reason: n.Reason})
 	}
@@ -61,6 +63,18 @@ func (r *run) reportNotices(report *TableReport, basis *draft.Basis, outcome *dr
 		const busyPause = 50 * time.Millisecond
 		now := r.job.Now()
 		r.report.dueBy(now.Add(busyPause + 10*now.Sub(basis.Offer.ListedAt)))
+	}
+}
+
+// describeTakingBack says what has been undone or blocked, and which days have rows to go back to.
+func (t *TableReport) describeTakingBack(basis *draft.Basis, outcome *draft.Outcome) {
+	t.Replaced = outcome.Replaced
+	for _, block := range outcome.Blocked {
+		t.Blocked = append(t.Blocked, BlockedFile{Day: block.Day, File: block.Name})
+	}
+	if commit := basis.Table.Undoes; commit != 0 {
+		run := basis.Stored.RunOf(commit)
+		t.Undone = &UndoneRun{RequestID: run.Request, Command: string(run.Command), Time: run.Time}
 	}
 }
 
@@ -75,6 +89,11 @@ func (t *TableReport) countReads(ledger *draft.Ledger) {
 func (t *TableReport) describeState(stored *output.Snapshot) {
 	if stored.Recovered != "" {
 		t.warn(stored.Recovered + ", so the table was recovered from its Parquet files")
+	}
+	for i := range stored.Pages {
+		if page := &stored.Pages[i]; page.Damaged {
+			t.warn(stored.Table().PageKey(page) + " is missing or damaged, so its days were recovered from their Parquet files, without their history")
+		}
 	}
 	for _, name := range stored.StrangeParquet() {
 		t.warn(fmt.Sprintf("%s/%s is not part of the table, but readers of the folder will count its rows", t.Name, name))
@@ -116,9 +135,9 @@ func (t *TableReport) checkFreshness(table *catalog.Table, m *output.Manifest) {
 		return
 	}
 	var newest *partition.Day
-	for u := range m.Units {
-		if u.Day <= table.Today {
-			newest = &u.Day
+	for _, day := range m.Days() {
+		if day <= table.Today {
+			newest = &day
 		}
 	}
 	switch {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/internal/catalog"
 	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/internal/storage"
@@ -18,19 +19,33 @@ import (
 // TableNames names the tables that a request would work on.
 func (j *Job) TableNames(ctx context.Context, req Request) ([]string, error) {
 	entries, err := j.newRun(req, req.Command(), catalog.Write).findTables(ctx)
-	var names []string
+	return namesOf(entries), err
+}
+
+// StoredTableNames is like [Job.TableNames], but does not look for new feeds in the source.
+func (j *Job) StoredTableNames(ctx context.Context, req Request) ([]string, error) {
+	entries, err := j.newRun(Request{Tables: req.Tables}, historyCommand, catalog.Plan).findTables(ctx)
+	return namesOf(entries), err
+}
+
+func namesOf(entries []catalog.Entry) (names []string) {
 	for _, entry := range entries {
 		if !entry.Skipped {
 			names = append(names, entry.Table.Name)
 		}
 	}
-	return names, err
+	return names
+}
+
+// findsFeeds reports whether the run is about all that the source has, and not only about the stored tables.
+func (r *run) findsFeeds() bool {
+	return !r.request.amends() && r.diff == nil && r.report.Command != statusCommand && r.report.Command != historyCommand
 }
 
 // findTables returns the configured tables, or those that are stored or discovered, and marks the ones the request leaves out.
 func (r *run) findTables(ctx context.Context) ([]catalog.Entry, error) {
 	c := r.job.config
-	if err := c.Validate(); err != nil {
+	if err := cmp.Or(c.Validate(), r.request.validate()); err != nil {
 		return nil, err
 	}
 	entries := catalog.Configured(c)
@@ -48,7 +63,11 @@ func (r *run) findTables(ctx context.Context) ([]catalog.Entry, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(entries) == 0 && r.report.Command == statusCommand:
+	case (r.request.Undo != nil || r.request.Drop != nil) && len(namesOf(entries)) > 1:
+		return nil, config.Errorf("%s takes one table: choose among %q with --table", r.request.Command(), namesOf(entries))
+	case len(entries) == 0 && r.request.amends():
+		return nil, config.Errorf("%s has no tables", c.Output)
+	case len(entries) == 0 && !r.findsFeeds():
 		r.report.warn(c.Output + " has no tables: refresh makes them")
 	case len(entries) == 0:
 		r.report.warn("there are no tables, and no CSV files with a date in their name; --pattern reads other names")
@@ -64,7 +83,7 @@ func (r *run) discoverTables(ctx context.Context) ([]catalog.Entry, error) {
 		return nil, err
 	}
 	discovery := catalog.Discovery{Config: c, Named: r.request.Tables, Rebuilding: r.request.Rebuild != nil}
-	needsSource := r.report.Command != statusCommand
+	needsSource := r.findsFeeds()
 	err = r.retry(ctx, &defaults.Controls, func(ctx context.Context) error {
 		var group errgroup.Group
 		if needsSource {
@@ -82,8 +101,11 @@ func (r *run) discoverTables(ctx context.Context) ([]catalog.Entry, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !needsSource {
+	if r.report.Command == statusCommand {
 		return discovery.Stored()
+	}
+	if !needsSource {
+		return discovery.StoredFromSource()
 	}
 	entries, warnings, err := discovery.Fed()
 	r.report.warn(warnings...)
@@ -107,27 +129,53 @@ func (r *run) existingTables(ctx context.Context) ([]catalog.Existing, error) {
 	if err != nil {
 		return nil, err
 	}
-	names, err := output.Names(ctx, store, r.mode != catalog.Write)
+	names, err := output.Names(ctx, store, r.mode == catalog.Verify)
 	if err != nil {
 		return nil, err
 	}
+	if r.mode == catalog.Plan {
+		// A table whose state is lost shows in the last runs, which spares a search of all that the output holds.
+		runs, _ := r.recentRuns(ctx)
+		names = withTablesOf(names, runs)
+	}
 	tables := make([]catalog.Existing, len(names))
+	var loaders errgroup.Group
+	loaders.SetLimit(storage.Overlap)
 	for i, name := range names {
-		stored, err := r.job.load(ctx, name)
-		switch {
-		case IsRetryable(err) || ctx.Err() != nil:
-			return nil, cmp.Or(err, ctx.Err())
-		case err != nil:
-			tables[i] = catalog.Existing{Name: name, Manifest: &output.Manifest{}, Err: err}
-		default:
-			tables[i] = catalog.Existing{Name: name, Manifest: stored.Manifest, SourceExists: mayExist(stored.Source)}
+		loaders.Go(func() error {
+			stored, err := r.job.load(ctx, name)
+			switch {
+			case IsRetryable(err) || ctx.Err() != nil:
+				return cmp.Or(err, ctx.Err())
+			case err != nil:
+				tables[i] = catalog.Existing{Name: name, Manifest: &output.Manifest{}, Err: err}
+			default:
+				tables[i] = catalog.Existing{Name: name, Manifest: stored.Manifest, SourceExists: mayExist(stored.Source)}
+			}
+			return nil
+		})
+	}
+	err = loaders.Wait()
+	return slices.DeleteFunc(tables, func(t catalog.Existing) bool { return err != nil || t.Err == nil && !t.Manifest.Exists() }), err
+}
+
+func withTablesOf(names []string, runs []*Report) []string {
+	for _, past := range runs {
+		for _, table := range past.Tables {
+			if table.Rows > 0 {
+				names = append(names, table.Name)
+			}
 		}
 	}
-	return tables, nil
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // reportIgnored lists the files that belong to no table. Tables that have not seen their source's last listing claim theirs first.
 func (r *run) reportIgnored(ctx context.Context, entries []catalog.Entry) {
+	if !r.findsFeeds() {
+		return
+	}
 	for _, entry := range entries {
 		folder := r.folders[entry.Table.Source]
 		if folder != nil && folder.Listing() != nil && !folder.Listing().AskedBy(entry.Table.Name) {

@@ -48,12 +48,13 @@ type remembered struct {
 	fingerprints map[string]string
 }
 
-func (r *remembered) List(ctx context.Context, prefix string) ([]storage.Object, error) {
-	objects, err := r.Store.List(ctx, prefix)
-	for i := range objects {
-		objects[i].Version = cmp.Or(r.fingerprints[objects[i].Key], objects[i].Version)
-	}
-	return objects, err
+func (r *remembered) List(ctx context.Context, prefix string, visit func([]storage.Object)) error {
+	return r.Store.List(ctx, prefix, func(objects []storage.Object) {
+		for i := range objects {
+			objects[i].Version = cmp.Or(r.fingerprints[objects[i].Key], objects[i].Version)
+		}
+		visit(objects)
+	})
 }
 
 // asLastSeen makes the landing folder's files look untouched since the table's last run.
@@ -66,7 +67,7 @@ func (w *world) asLastSeen() *world {
 		fingerprints[u.Name] = u.Fingerprint
 	}
 	for name, finding := range stored.Findings {
-		fingerprints[name] = finding.Fingerprint
+		fingerprints[name] = finding.Finding.Fingerprint
 	}
 	w.wrap = func(location string, store storage.Store) storage.Store {
 		if location == w.output {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/internal/catalog"
 	"github.com/dayfold/dayfold/ingest/internal/draft"
+	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
@@ -87,6 +88,10 @@ func (j *Job) Verify(ctx context.Context, req Request) (*Report, error) {
 
 func (r *run) verify(ctx context.Context, entry catalog.Entry, stored *output.Snapshot, relist bool, report *TableReport) error {
 	report.Differences = []Difference{}
+	stored, err := stored.OpenPages(ctx, stored.SealedPages())
+	if err != nil {
+		return err
+	}
 	basis, exec, err := r.prepare(ctx, entry, stored, relist)
 	if err != nil {
 		return err
@@ -104,7 +109,7 @@ func (r *run) verify(ctx context.Context, entry catalog.Entry, stored *output.Sn
 	for i, damage := range damages {
 		if f := &stored.Files[i]; len(damage) > 0 {
 			basis.Damaged[f.ID] = true
-			found = append(found, damageDifference(f, damage, basis.Offer.Deliveries))
+			found = append(found, damageDifference(f, damage, basis.Offer.Deliveries(source.EveryDay)))
 		}
 	}
 
@@ -133,7 +138,7 @@ func checkFiles(ctx context.Context, stored *output.Snapshot, cores int) ([][]ou
 	readers.SetLimit(cores)
 	for i := range stored.Files {
 		readers.Go(func() (err error) {
-			damages[i], err = stored.Table().Check(ctx, stored, &stored.Files[i])
+			damages[i], err = stored.Table().Check(ctx, stored, new(stored.Files[i].Outline()))
 			return err
 		})
 	}
@@ -150,6 +155,11 @@ func folderDifferences(ctx context.Context, stored *output.Snapshot) (found []Di
 	}
 	if stored.Recovered != "" {
 		add(output.StateFolder+"/"+out.Name, stored.Recovered)
+	}
+	for i := range stored.Pages {
+		if page := &stored.Pages[i]; page.Damaged {
+			found = append(found, Difference{File: out.PageKey(page), Problem: "it is missing or damaged", First: "delete it", Then: refreshRemedy})
+		}
 	}
 	for _, name := range stored.Surplus() {
 		add(out.Name+"/"+name, "it has been replaced, but readers still find it")

@@ -163,6 +163,7 @@ func (w *world) job() *ingest.Job {
 	c, err := config.Load(path, nil)
 	w.check(err)
 	job := ingest.New(c)
+	job.SetPageEntries(1)
 	job.Now = func() time.Time { return w.now }
 	if w.wrap != nil {
 		job.WrapStores(w.wrap)

@@ -50,7 +50,7 @@ func Discover(name string) (Guess, error) {
 	if !ok {
 		return Guess{}, ErrNoDate
 	}
-	if s.valid == 0 {
+	if s.dates.valid == 0 {
 		return Guess{}, ErrImpossibleDate
 	}
 
@@ -155,19 +155,14 @@ func cutRemarks(stem string) (_, remarks string) {
 	return stem, remarks
 }
 
-// In returns the name as the given order reads it, or [ErrImpossibleDate].
-// The empty order, which [Settle] gives when all agree, takes any that fits.
-func (g *Guess) In(order Order) (Name, error) {
-	i := slices.Index(orders[:], order)
-	if i < 0 {
-		i = bits.TrailingZeros8(g.stamp.valid)
-	}
-	if g.stamp.valid&(1<<i) == 0 {
-		return Name{}, ErrImpossibleDate
-	}
-	n := g.name
-	n.Day = g.stamp.days[i]
-	return n, nil
+// Dates returns what the name's date can mean.
+func (g *Guess) Dates() Dates { return g.stamp.dates }
+
+// In returns the name as [Dates.In] reads its date.
+func (g *Guess) In(order Order) (n Name, err error) {
+	n = g.name
+	n.Day, err = g.stamp.dates.In(order)
+	return n, err
 }
 
 // Settle finds the one order that all the names of a feed allow. It returns "" while the order makes no difference.
@@ -176,12 +171,12 @@ func Settle(feed []Guess) (Order, error) {
 	var narrowedBy *Guess
 	for i := range feed {
 		g := &feed[i]
-		if allowed&g.stamp.valid == 0 {
+		if allowed&g.stamp.dates.valid == 0 {
 			return "", fmt.Errorf("%s and %s write their dates in different orders: set pattern, as in %q",
 				narrowedBy.Path(), g.Path(), narrowedBy.Pattern(""))
 		}
-		if allowed&g.stamp.valid != allowed {
-			allowed, narrowedBy = allowed&g.stamp.valid, g
+		if allowed&g.stamp.dates.valid != allowed {
+			allowed, narrowedBy = allowed&g.stamp.dates.valid, g
 		}
 	}
 	first := bits.TrailingZeros8(allowed)
@@ -193,9 +188,9 @@ func Settle(feed []Guess) (Order, error) {
 	}
 	for i := range feed {
 		for other := first + 1; other < len(orders); other++ {
-			if g := &feed[i]; allowed&(1<<other) != 0 && g.stamp.days[other] != g.stamp.days[first] {
+			if g := &feed[i]; allowed&(1<<other) != 0 && g.stamp.dates.days[other] != g.stamp.dates.days[first] {
 				return "", fmt.Errorf("the day and month order of %s is ambiguous (%s or %s), and no other name settles it: set pattern to %q or %q",
-					g.Path(), g.stamp.days[first], g.stamp.days[other], g.Pattern(orders[first]), g.Pattern(orders[other]))
+					g.Path(), g.stamp.dates.days[first], g.stamp.dates.days[other], g.Pattern(orders[first]), g.Pattern(orders[other]))
 			}
 		}
 	}

@@ -79,6 +79,7 @@ var copyMark = regexp.MustCompile(`( - copy( \(\d+\))?| copy( \d+)?)+$`)
 // alias returns what a file's moves and copies have in common with it.
 func (n *Name) alias() string {
 	base := fold(path.Base(n.Path))
+	base = strings.TrimPrefix(base, "copy of ")
 	if strings.Contains(base, " copy") {
 		ext := path.Ext(base)
 		base = copyMark.ReplaceAllString(strings.TrimSuffix(base, ext), "") + ext

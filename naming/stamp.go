@@ -1,6 +1,8 @@
 package naming
 
 import (
+	"math/bits"
+	"slices"
 	"strings"
 
 	"github.com/dayfold/dayfold/partition"
@@ -20,12 +22,33 @@ const (
 // orders lists YearMonth first: it wins a tie, since "year first" means a full year.
 var orders = [...]Order{YearMonth, YearMonthDay, DayMonthYear, MonthDayYear}
 
-// stamp is a date as it stands in a path, with the day that it gives in each of the orders.
+// Dates is the day that a name gives in each of the orders. The zero value has none.
+type Dates struct {
+	days  [len(orders)]partition.Day
+	valid uint8 // bit i: days[i] exists
+	plain bool  // the order does not matter
+}
+
+// Plain reports whether the date speaks for itself, so that the order does not matter.
+func (d *Dates) Plain() bool { return d.plain }
+
+// In returns the day as the given order reads it, or [ErrImpossibleDate].
+// The empty order, which [Settle] gives when all agree, takes any that fits.
+func (d *Dates) In(order Order) (partition.Day, error) {
+	i := bits.TrailingZeros8(d.valid)
+	if order != "" {
+		i = slices.Index(orders[:], order)
+	}
+	if i < 0 || d.valid&(1<<i) == 0 {
+		return 0, ErrImpossibleDate
+	}
+	return d.days[i], nil
+}
+
+// stamp is a date as it stands in a path.
 type stamp struct {
 	start, end int
-	days       [len(orders)]partition.Day
-	valid      uint8 // bit i: days[i] exists
-	plain      bool  // the order does not matter
+	dates      Dates
 }
 
 const allOrders = 1<<len(orders) - 1
@@ -34,14 +57,14 @@ func plausibleYear(year int) bool { return 1900 <= year && year < 2200 }
 
 func (s *stamp) allow(order, year, month, day int) {
 	if d, ok := partition.ValidDate(year, month, day); ok && plausibleYear(year) {
-		s.days[order], s.valid = d, s.valid|1<<order
+		s.dates.days[order], s.dates.valid = d, s.dates.valid|1<<order
 	}
 }
 
 func plainStamp(year, month, day int) stamp {
-	s := stamp{plain: true}
-	if s.allow(0, year, month, day); s.valid != 0 {
-		s.days, s.valid = [len(orders)]partition.Day{s.days[0], s.days[0], s.days[0], s.days[0]}, allOrders
+	s := stamp{dates: Dates{plain: true}}
+	if s.allow(0, year, month, day); s.dates.valid != 0 {
+		s.dates.days, s.dates.valid = [len(orders)]partition.Day{s.dates.days[0], s.dates.days[0], s.dates.days[0], s.dates.days[0]}, allOrders
 	}
 	return s
 }
@@ -68,14 +91,14 @@ func findStamp(text string, tokens []token, spellings ...spelling) (found stamp,
 	for i := range tokens {
 		for _, spelled := range spellings {
 			s, n := spelled(adjacent(text, tokens[i:]))
-			if n == 0 || s.valid == 0 && ok {
+			if n == 0 || s.dates.valid == 0 && ok {
 				continue
 			}
 			s.start, s.end = tokens[i].start, tokens[i+n-1].end
 			if len(tokens[i].text) > 8 && tokens[i].numeric() {
 				s.end = s.start + 8 // a time of day follows
 			}
-			if found, ok = s, true; s.valid != 0 {
+			if found, ok = s, true; s.dates.valid != 0 {
 				return found, true
 			}
 		}
@@ -114,7 +137,7 @@ func fullDate(t []token) (stamp, int) {
 	switch n := len(t[0].text); {
 	case t[0].numeric() && (n == 8 || n == 10 || n == 12 || n == 14 || n == 17):
 		digits := token{text: t[0].text[:8]}.value()
-		if s := plainStamp(digits/10000, digits/100%100, digits%100); s.valid != 0 {
+		if s := plainStamp(digits/10000, digits/100%100, digits%100); s.dates.valid != 0 {
 			return s, 1
 		}
 		if n == 10 { // more often a Unix time or an id
@@ -159,7 +182,7 @@ func shortDate(t []token) (s stamp, n int) {
 	case shaped(t, four, month):
 		s, n = plainStamp(t[0].value(), monthNumber(t[1].text), 1), 2
 	}
-	if s.valid == 0 {
+	if s.dates.valid == 0 {
 		return stamp{}, 0
 	}
 	return s, n

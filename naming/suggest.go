@@ -32,10 +32,10 @@ func (g *Guess) Pattern(order Order) string {
 // datePattern replaces the fields of the name's date with tokens.
 func (g *Guess) datePattern(date string, order Order) string {
 	if !slices.Contains(orders[:], order) {
-		order = orders[bits.TrailingZeros8(g.stamp.valid)]
+		order = orders[bits.TrailingZeros8(g.stamp.dates.valid)]
 	}
 	tokens := tokenize(nil, date)
-	if g.stamp.plain {
+	if g.stamp.dates.plain {
 		order = YearMonthDay
 		if first := tokens[0]; !first.numeric() || len(tokens) == 2 && len(first.text) == 2 {
 			order = MonthDayYear

@@ -15,12 +15,17 @@ func (t *Table) collect(ctx context.Context, s *Snapshot) error {
 		t.manifestKey(s.Sequence):     true,
 		t.manifestKey(s.Sequence - 1): true,
 	}
-	for i := range s.Files {
-		needed[t.DataKey(s.Files[i].ID)] = true
-	}
-	for u := range s.Units {
-		if u.Quarantine != "" {
-			needed[QuarantineKey(t.Name, u.Quarantine)] = true
+	for i := range s.Pages {
+		p := &s.Pages[i]
+		needed[t.PageKey(p)] = true
+		for j := range p.Files {
+			needed[t.DataKey(p.Files[j].ID)] = true
+		}
+		for _, id := range p.Kept {
+			needed[t.DataKey(id)] = true
+		}
+		for _, id := range p.Quarantines {
+			needed[QuarantineKey(t.Name, id)] = true
 		}
 	}
 	var garbage []string
@@ -38,7 +43,7 @@ func (t *Table) collect(ctx context.Context, s *Snapshot) error {
 // madeFor returns the sequence number of the commit that a state file was written for, or 0 if dayfold did not write it.
 func (t *Table) madeFor(key string) int64 {
 	name := strings.TrimPrefix(key, t.stateKey(""))
-	for _, suffix := range []string{manifestSuffix, dataSuffix, noteSuffix, markerSuffix, storage.TemporarySuffix} {
+	for _, suffix := range []string{manifestSuffix, pageSuffix, dataSuffix, keptSuffix, noteSuffix, markerSuffix, storage.TemporarySuffix} {
 		if strings.HasSuffix(name, suffix) && !strings.Contains(name, "/") {
 			return sequenceOf(name)
 		}

@@ -40,7 +40,11 @@ func (t *Table) putManifest(ctx context.Context, next *Manifest) error {
 			return ErrConflict
 		}
 	} else if object, ok := state[key]; ok {
-		t.cached.Store(&cachedManifest{object: object, manifest: next})
+		root, err := decodeManifest(data, next.Sequence)
+		if err != nil {
+			return err
+		}
+		t.cache.putRoot(object, root)
 	}
 	return nil
 }
@@ -51,7 +55,7 @@ func (t *Table) readCommit(ctx context.Context, sequence int64) (Commit, error) 
 		return Commit{}, err
 	}
 	h, _, err := decodeHeading(data)
-	return h.Commit, err
+	return h.commit(), err
 }
 
 // Overtaken reports whether the table has moved on from the commit with the given number.

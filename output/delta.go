@@ -88,11 +88,10 @@ func (l *logState) catchUp(m *Manifest, now time.Time) (actions []action, err er
 		actions = append(actions, action{MetaData: &meta})
 	}
 	surplus := maps.Clone(l.live)
-	for i := range m.Files {
-		f := &m.Files[i]
+	for f := range m.allFiles {
 		name := publishedName(f)
 		if delete(surplus, name); l.live[name] == nil {
-			stats := fmt.Sprintf(`{"numRecords":%d}`, f.Rows())
+			stats := fmt.Sprintf(`{"numRecords":%d}`, f.Rows)
 			actions = append(actions, action{Add: &addFile{name, map[string]string{}, f.Size, now.UnixMilli(), true, stats}})
 		}
 	}

@@ -15,14 +15,6 @@ import (
 	"github.com/dayfold/dayfold/partition"
 )
 
-// contents is what a data file's footer says about its rows: enough to rebuild a manifest.
-type contents struct {
-	Format int `json:"format"`
-	Charter
-	Columns []column.Column  `json:"columns"`
-	Units   []partition.Unit `json:"units"`
-}
-
 // OpenFile opens the Parquet file at key. If hash is not empty, the file must have it.
 func (t *Table) OpenFile(ctx context.Context, key string, size int64, hash string) (*datafile.Reader, error) {
 	return datafile.Open(func(p []byte, offset int64) error {
@@ -50,7 +42,7 @@ type Damage struct {
 var ErrDamaged = datafile.ErrDamaged
 
 // Check reads both copies of a file to the last byte, and returns what is wrong with either.
-func (t *Table) Check(ctx context.Context, s *Snapshot, f *partition.File) ([]Damage, error) {
+func (t *Table) Check(ctx context.Context, s *Snapshot, f *partition.Outline) ([]Damage, error) {
 	copies := map[string]storage.Object{
 		t.PublishedKey(f): s.folder[publishedName(f)],
 		t.DataKey(f.ID):   s.state[t.DataKey(f.ID)],
@@ -86,10 +78,8 @@ func (t *Table) InvalidNames(ctx context.Context, s *Snapshot) ([]string, error)
 		return nil, nil
 	}
 	var names []string
-	lost := s.Lost()
-	for i := range s.Files {
-		f := &s.Files[i]
-		if slices.Contains(lost, f) {
+	for f := range s.allFiles {
+		if s.isLost(f) {
 			continue
 		}
 		r, err := t.OpenFile(ctx, s.ReadableKey(f.ID), f.Size, f.Hash)
@@ -108,8 +98,8 @@ func (t *Table) InvalidNames(ctx context.Context, s *Snapshot) ([]string, error)
 // Surplus lists the files in a Parquet table's folder that dayfold wrote, but that the manifest no longer has.
 func (s *Snapshot) Surplus() (ours []string) {
 	live := map[string]bool{}
-	for i := range s.Files {
-		live[publishedName(&s.Files[i])] = true
+	for f := range s.allFiles {
+		live[publishedName(f)] = true
 	}
 	for name := range s.folder {
 		if s.Delta == nil && isPublished(name) && !live[name] {

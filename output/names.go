@@ -16,6 +16,8 @@ const StateFolder = "_dayfold"
 const (
 	manifestSuffix = ".manifest"
 	dataSuffix     = ".data"
+	pageSuffix     = ".page"
+	keptSuffix     = ".kept"
 	stagingPrefix  = "stage-"
 	// A shared transaction keeps its plan and results in notes, and how it ends in a marker.
 	noteSuffix   = ".work"
@@ -28,8 +30,13 @@ func (t *Table) manifestKey(sequence int64) string {
 	return t.stateKey(fmt.Sprintf("%010d%s", sequence, manifestSuffix))
 }
 
-// DataKey returns where the data file with the given ID is stored.
-func (t *Table) DataKey(id string) string { return t.stateKey(id + dataSuffix) }
+// DataKey returns where the data file with the given ID is stored. The ID of a file of kept rows has its suffix.
+func (t *Table) DataKey(id string) string {
+	if strings.HasSuffix(id, keptSuffix) {
+		return t.stateKey(id)
+	}
+	return t.stateKey(id + dataSuffix)
+}
 
 // QuarantineKey returns where a table stores the set-aside rows with the given ID.
 func QuarantineKey(table, id string) string {
@@ -37,10 +44,10 @@ func QuarantineKey(table, id string) string {
 }
 
 // PublishedKey returns where readers find a file.
-func (t *Table) PublishedKey(f *partition.File) string { return t.Name + "/" + publishedName(f) }
+func (t *Table) PublishedKey(f *partition.Outline) string { return t.Name + "/" + publishedName(f) }
 
 // newID names a file for the commit with the given sequence number. Once that number is taken,
-// the file either is in that manifest or never will be, which is what makes collecting it safe.
+// the file is in that manifest or never will be in any, and in a later one only by being in its parent. That makes collecting it safe.
 func newID(sequence int64) string {
 	return fmt.Sprintf("%d-%s", sequence, randomLetters())
 }
@@ -58,8 +65,8 @@ func sequenceOf(key string) int64 {
 
 // publishedName sorts in day order. It is never reused for other bytes,
 // so a reader that is overtaken by a commit gets an error rather than a mixture.
-func publishedName(f *partition.File) string {
-	return fmt.Sprintf("%s_%d_%s.parquet", f.Partition, f.Units[0].Day.Key(), f.ID)
+func publishedName(f *partition.Outline) string {
+	return fmt.Sprintf("%s_%d_%s.parquet", f.Partition, f.FirstDay().Key(), f.ID)
 }
 
 // parsePublished takes a published name apart. It reports false for a file that dayfold did not name.

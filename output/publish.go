@@ -54,8 +54,7 @@ func (t *Table) publishStep(ctx context.Context, s *Snapshot, now time.Time) (ch
 		Staging: t.stateKey(stagingPrefix),
 		Ours:    isPublished,
 	}
-	for i := range s.Files {
-		f := &s.Files[i]
+	for f := range s.allFiles {
 		if name := publishedName(f); s.folder[name].Size != f.Size && s.hasData(f) {
 			change.Add[name] = t.DataKey(f.ID)
 		}
@@ -79,13 +78,13 @@ func (t *Table) publishStep(ctx context.Context, s *Snapshot, now time.Time) (ch
 	return t.removeDeltaLog(ctx, s)
 }
 
-func (s *Snapshot) hasData(f *partition.File) bool {
+func (s *Snapshot) hasData(f *partition.Outline) bool {
 	return s.state[s.table.DataKey(f.ID)].Size == f.Size
 }
 
 // publishedCopy returns the name of a whole copy of f in the table's folder, or "".
 // After a merge, that can still be the name from before it.
-func (s *Snapshot) publishedCopy(f *partition.File) string {
+func (s *Snapshot) publishedCopy(f *partition.Outline) string {
 	if name := publishedName(f); s.folder[name].Size == f.Size {
 		return name
 	}
@@ -100,8 +99,8 @@ func (s *Snapshot) publishedCopy(f *partition.File) string {
 // restoreData brings missing data files back from their published copies, and reports whether there were any.
 func (t *Table) restoreData(ctx context.Context, s *Snapshot) (bool, error) {
 	change := storage.Change{Folder: t.stateKey(""), Add: map[string]string{}}
-	for i := range s.Files {
-		if f := &s.Files[i]; !s.hasData(f) && s.publishedCopy(f) != "" {
+	for f := range s.allFiles {
+		if !s.hasData(f) && s.publishedCopy(f) != "" {
 			change.Add[f.ID+dataSuffix] = t.Name + "/" + s.publishedCopy(f)
 		}
 	}
@@ -111,10 +110,14 @@ func (t *Table) restoreData(ctx context.Context, s *Snapshot) (bool, error) {
 	return true, t.Store.Arrange(ctx, change)
 }
 
+func (s *Snapshot) isLost(f *partition.Outline) bool {
+	return !s.hasData(f) && s.publishedCopy(f) == ""
+}
+
 // Lost returns the files of which no whole copy is left.
-func (s *Snapshot) Lost() (lost []*partition.File) {
-	for i := range s.Files {
-		if f := &s.Files[i]; !s.hasData(f) && s.publishedCopy(f) == "" {
+func (s *Snapshot) Lost() (lost []*partition.Outline) {
+	for f := range s.allFiles {
+		if s.isLost(f) {
 			lost = append(lost, f)
 		}
 	}
@@ -123,8 +126,8 @@ func (s *Snapshot) Lost() (lost []*partition.File) {
 
 // ReadableKey returns where a whole copy of the file with the given ID lies. Only a writer restores a missing one.
 func (s *Snapshot) ReadableKey(id string) string {
-	for i := range s.Files {
-		if f := &s.Files[i]; f.ID == id && !s.hasData(f) && s.publishedCopy(f) != "" {
+	for f := range s.allFiles {
+		if f.ID == id && !s.hasData(f) && s.publishedCopy(f) != "" {
 			return s.table.Name + "/" + s.publishedCopy(f)
 		}
 	}

@@ -18,26 +18,33 @@ import (
 
 // found is a data file that speaks for itself.
 type found struct {
-	partition.File
+	file    partition.File
 	key     string
 	fields  []column.Field
 	columns []column.Column
 	charter Charter
 }
 
-func (f *found) days() (first, last partition.Day) {
-	return f.Units[0].Day, f.Units[len(f.Units)-1].Day
+func (f *found) overlaps(other *found) bool {
+	return f.file.FirstDay() <= other.file.LastDay() && other.file.FirstDay() <= f.file.LastDay()
 }
 
 // recover puts a manifest for s together from the footers of the files that are there.
 func (t *Table) recover(ctx context.Context, s *Snapshot, sequence int64, why string) error {
-	m := &Manifest{Commit: Commit{Sequence: sequence}, Recovered: why}
 	spare, err := t.spareManifest(ctx, s)
 	if err != nil {
 		return err
 	}
 	// Keep stays unset: the definition may be an older one, and rows without a source must not expire by that.
-	m.Source, m.Charter, m.Delta, m.AsOf, s.Manifest = spare.Source, spare.Charter, spare.Delta, spare.AsOf, m
+	m := &Manifest{
+		Commit:    Commit{Sequence: sequence},
+		Source:    spare.Source,
+		Charter:   spare.Charter,
+		Delta:     spare.Delta,
+		State:     partition.State{AsOf: spare.AsOf},
+		Recovered: why,
+	}
+	s.Manifest = m
 	files, err := t.survivors(ctx, s)
 	if err != nil {
 		return err
@@ -53,27 +60,30 @@ func (t *Table) recover(ctx context.Context, s *Snapshot, sequence int64, why st
 
 	// An interrupted publish can leave a day in two files. The later one replaced the earlier.
 	slices.SortFunc(files, func(a, b *found) int {
-		return cmp.Or(cmp.Compare(sequenceOf(b.ID), sequenceOf(a.ID)), cmp.Compare(b.Partition.Grain, a.Partition.Grain))
+		newer := cmp.Compare(sequenceOf(b.file.ID), sequenceOf(a.file.ID))
+		return cmp.Or(newer, cmp.Compare(b.file.Partition.Grain, a.file.Partition.Grain))
 	})
-	if len(files) > 0 && sequenceOf(files[0].ID) > spare.Sequence {
+	if len(files) > 0 && sequenceOf(files[0].file.ID) > spare.Sequence {
 		m.Charter = files[0].charter
 	}
 	var kept []*found
 	for _, f := range files {
-		first, last := f.days()
-		if !slices.ContainsFunc(kept, func(k *found) bool { from, to := k.days(); return from <= last && first <= to }) {
+		if !slices.ContainsFunc(kept, f.overlaps) {
 			kept = append(kept, f)
 			m.absorb(f)
 		}
 	}
-	slices.SortFunc(m.Files, func(a, b partition.File) int { return cmp.Compare(a.Units[0].Day, b.Units[0].Day) })
+	m.Sort()
+	m.startHistory()
 	return nil
 }
 
 // absorb adds a file. The first, which is the newest, gives the schema; the others add their evidence.
 func (m *Manifest) absorb(f *found) {
-	if m.Files = append(m.Files, f.File); m.Fields == nil {
-		m.Fields, m.Columns = f.fields, f.columns
+	m.Files = append(m.Files, f.file)
+	if m.Fields == nil {
+		m.Fields = f.fields
+		m.Columns = f.columns
 		for i := range m.Columns {
 			m.Columns[i].SelfEvident = 0 // a footer may have been written before the evidence was complete
 		}
@@ -118,31 +128,37 @@ func (t *Table) survivors(ctx context.Context, s *Snapshot) (files []*found, err
 		f, ok := parsePublished(name)
 		if _, live := log.live[name]; ok && (live || !log.ours) {
 			f.Size, listed[f.ID] = o.Size, true
-			files = append(files, &found{File: f, key: o.Key})
+			files = append(files, &found{file: f, key: o.Key})
 		}
 	}
 	for key, o := range s.state {
 		if id, ok := strings.CutSuffix(path.Base(key), dataSuffix); ok && !listed[id] && sequenceOf(id) <= s.Sequence {
-			files = append(files, &found{File: partition.File{ID: id, Size: o.Size}, key: key})
+			files = append(files, &found{file: partition.File{ID: id, Size: o.Size}, key: key})
 		}
 	}
 	return files, nil
 }
 
 func (t *Table) readFooter(ctx context.Context, f *found) error {
-	r, err := t.OpenFile(ctx, f.key, f.Size, "")
+	r, err := t.OpenFile(ctx, f.key, f.file.Size, f.file.Hash)
 	if err != nil {
 		return fmt.Errorf("%s: %w; restore it or move it away", f.key, err)
 	}
-	var c contents
-	if err := json.Unmarshal([]byte(r.Contents), &c); c.Format > FormatVersion {
-		return &newerFormatError{c.Format}
-	} else if err != nil || len(c.Units) == 0 {
+	var footer storedFooter
+	err = json.Unmarshal([]byte(r.Contents), &footer)
+	if footer.Format > FormatVersion {
+		return &newerFormatError{footer.Format}
+	}
+	if err != nil || len(footer.Units) == 0 {
 		return fmt.Errorf("%s: its footer is damaged; restore it or move it away", f.key)
 	}
-	f.Hash, f.Units, f.fields, f.columns, f.charter = r.Hash, c.Units, r.Fields, c.Columns, c.Charter
-	if first, _ := f.days(); f.Partition == (partition.Partition{}) {
-		f.Partition = partition.Days.Holding(first) // the next plan puts it where it belongs
+	f.file.Hash = r.Hash
+	f.file.Units = decodeWithoutHistory(footer.Units)
+	f.fields = r.Fields
+	f.columns = convertAll(footer.Columns, (*storedColumn).decode)
+	f.charter = Charter{Definition: footer.Definition, Feed: (*Feed)(footer.Feed)}
+	if f.file.Partition == (partition.Partition{}) {
+		f.file.Partition = partition.Days.Holding(f.file.FirstDay()) // the next plan puts it where it belongs
 	}
 	return nil
 }

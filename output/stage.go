@@ -104,11 +104,19 @@ func (w *FileWriter) Size() int64 { return w.groups.Size() }
 
 // Finish ends the file, whose rows are those of units, in order.
 func (w *FileWriter) Finish(in partition.Partition, charter Charter, columns []column.Column, units []partition.Unit) (partition.File, error) {
-	described := contents{Format: FormatVersion, Charter: charter, Columns: columns, Units: slices.Clone(units)}
-	for i := range described.Units {
-		described.Units[i].Fingerprint = "" // it means nothing in a copy of the file
+	footer := storedFooter{
+		Format:     FormatVersion,
+		Definition: charter.Definition,
+		Feed:       (*storedFeed)(charter.Feed),
+		Columns:    convertAll(columns, encodeColumn),
+		Units: convertAll(units, func(u *partition.Unit) storedUnit {
+			unit := *u
+			unit.Fingerprint = "" // it means nothing in a copy of the file
+			unit.Career = partition.Career{}
+			return encodeUnit(&unit)
+		}),
 	}
-	text, err := json.Marshal(described)
+	text, err := json.Marshal(footer)
 	if err != nil {
 		w.Abort()
 		return partition.File{}, err

@@ -9,7 +9,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/dayfold/dayfold/internal/storage"
 )
@@ -19,13 +18,7 @@ type Table struct {
 	Store storage.Store
 	Name  string
 
-	// cached spares a long-running process from decoding the same manifest again.
-	cached atomic.Pointer[cachedManifest]
-}
-
-type cachedManifest struct {
-	object   storage.Object
-	manifest *Manifest
+	cache cache
 }
 
 // Snapshot is a table's newest manifest, with the files that were there just before it was read.
@@ -62,14 +55,14 @@ func Names(ctx context.Context, store storage.Store, thorough bool) ([]string, e
 
 // list takes an output that does not exist yet for an empty one.
 func list(ctx context.Context, store storage.Store, prefix string) ([]storage.Object, error) {
-	objects, err := store.List(ctx, prefix)
+	objects, err := storage.ListAll(ctx, store, prefix)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}
 	return objects, err
 }
 
-// Load reads the table's state, and writes nothing. If the state is lost or damaged, it is recovered from the footers.
+// Load reads the table's root, and writes nothing. If the state is lost or damaged, it is recovered from the footers.
 func (t *Table) Load(ctx context.Context) (*Snapshot, error) {
 	const tries = 5
 	for try := 1; ; try++ {
@@ -132,8 +125,8 @@ func (t *Table) newestManifest(state map[string]storage.Object) (newest int64) {
 }
 
 func (t *Table) readManifest(ctx context.Context, object storage.Object) (*Manifest, error) {
-	if c := t.cached.Load(); c != nil && c.object == object {
-		return c.manifest, nil
+	if m, found := t.cache.root(object); found {
+		return m, nil
 	}
 	data, err := storage.ReadAll(ctx, t.Store, storage.Object{Key: object.Key, Size: object.Size})
 	if err != nil {
@@ -141,7 +134,7 @@ func (t *Table) readManifest(ctx context.Context, object storage.Object) (*Manif
 	}
 	m, err := decodeManifest(data, sequenceOf(object.Key))
 	if err == nil {
-		t.cached.Store(&cachedManifest{object: object, manifest: m})
+		t.cache.putRoot(object, m)
 	}
 	return m, err
 }

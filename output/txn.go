@@ -99,6 +99,9 @@ func (x *Txn) Commit(ctx context.Context, next *Manifest, request string) (Recei
 	if ctx.Err() != nil {
 		return Receipt{}, context.Cause(ctx)
 	}
+	if err := x.stage.writePages(ctx, next); err != nil {
+		return Receipt{}, err
+	}
 	ctx = context.WithoutCancel(ctx)
 	if x.shared {
 		if err := x.claim(ctx, x.stage.sequence, commitClaim); err != nil {

@@ -72,7 +72,9 @@ func (l *lake) write(stage *Stage, day partition.Day) partition.File {
 }
 
 func manifestOf(files ...partition.File) *Manifest {
-	return &Manifest{Fields: testFields, State: partition.State{Files: files}}
+	m := &Manifest{Fields: testFields, State: partition.State{Files: files}}
+	m.Paginate(nil, 1)
+	return m
 }
 
 // commit replaces the table by a file for each day.
@@ -197,7 +199,7 @@ func TestBeginRestoresEitherCopy(t *testing.T) {
 	l := newLake(t)
 	files := l.commit(1, 2)
 	l.check(os.Remove(filepath.Join(l.root, l.table.DataKey(files[0].ID))))
-	l.check(os.Remove(filepath.Join(l.root, l.table.PublishedKey(&files[1]))))
+	l.check(os.Remove(filepath.Join(l.root, l.table.PublishedKey(new(files[1].Outline())))))
 	l.equal("repaired", l.begin(l.table.NewTxn(time.Now)).Repaired, true)
 	l.holds(files...)
 }

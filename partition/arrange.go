@@ -23,16 +23,20 @@ const (
 // Correcting a day copies its whole file, so this bounds what a correction costs.
 const FileBytes = 64 << 20
 
+// FileUnits is about the most units that a file gets. It bounds what a late or corrected day costs in a feed of many small files.
+const FileUnits = 2048
+
 const defaultTaskBytes = 1 << 30
 
 // Step is the plan for one partition.
 type Step struct {
 	Partition Partition
 	Action    Action
-	Changes   []Change // the days whose rows change
-	Cause     string   // what else makes the partition change
-	Kept      []File   // files that stay byte for byte
-	Tasks     []Task   // what has to be written
+	Changes   []Change  // the days whose rows change
+	Cause     string    // what else makes the partition change
+	Kept      []File    // files that stay byte for byte
+	Sealed    []Outline // files that stay, and that the planner has not looked into
+	Tasks     []Task    // what has to be written
 }
 
 // Change is a day whose rows differ after the plan.
@@ -66,13 +70,58 @@ func (p *planner) arrange(days []verdict) []Step {
 		steps = append(steps, p.step(target, days[:n], files)...)
 		days = days[n:]
 	}
-	return p.accountForRedating(steps)
+	return p.addSealed(p.accountForRedating(steps))
+}
+
+// addSealed adds the sealed files to their partitions. A file is sealed only while the layout leaves it in its own.
+func (p *planner) addSealed(steps []Step) []Step {
+	if len(p.stored.Sealed) == 0 {
+		return steps
+	}
+	places := map[Partition]int{}
+	for i := range steps {
+		places[steps[i].Partition] = i
+	}
+	for _, f := range p.stored.Sealed {
+		at, planned := places[f.Partition]
+		if !planned {
+			at = len(steps)
+			places[f.Partition] = at
+			steps = append(steps, Step{Partition: f.Partition, Action: Unchanged})
+		}
+		s := &steps[at]
+		s.Sealed = append(s.Sealed, f)
+		if s.Action == Created || s.Action == Dropped {
+			s.Action = Rebuilt
+		}
+	}
+	slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(a.Partition.Start, b.Partition.Start) })
+	return steps
+}
+
+// betweenSealed cuts a partition's inputs wherever a sealed file lies between two of them.
+func (p *planner) betweenSealed(inputs []Input) (runs [][]Input) {
+	sealed := p.stored.Sealed
+	next, _ := slices.BinarySearchFunc(sealed, inputs[0].Day, func(f Outline, day Day) int { return cmp.Compare(f.FirstDay(), day) })
+	for _, f := range sealed[next:] {
+		end, _ := slices.BinarySearchFunc(inputs, f.FirstDay(), func(in Input, day Day) int { return cmp.Compare(in.Day, day) })
+		if end == len(inputs) {
+			break
+		}
+		runs = append(runs, inputs[:end])
+		inputs = inputs[end:]
+	}
+	return append(runs, inputs)
 }
 
 // step plans one partition of the layout. If it ends up empty, the result is the stored partitions that it drops.
 func (p *planner) step(target Partition, days []verdict, files map[string]*File) []Step {
 	s := Step{Partition: target, Action: Unchanged}
-	inputs := make([]Input, 0, len(days))
+	units := 0
+	for i := range days {
+		units += len(days[i].next)
+	}
+	inputs := make([]Input, 0, units)
 	var before []Partition // where the days were stored
 	for i := range days {
 		v := &days[i]
@@ -100,7 +149,9 @@ func (p *planner) step(target Partition, days []verdict, files map[string]*File)
 		}
 		return dropped
 	}
-	p.assign(&s, inputs, files)
+	for _, run := range p.betweenSealed(inputs) {
+		p.assign(&s, run, files)
+	}
 	switch {
 	case len(before) == 0:
 		s.Action = Created
@@ -171,7 +222,7 @@ func (p *planner) assign(s *Step, inputs []Input, files map[string]*File) {
 		switch {
 		case !intact:
 			changed = true
-		case f.Size < FileBytes/2:
+		case f.Size < FileBytes/2 && len(f.Units) < FileUnits/2:
 			small = append(small, f)
 		default:
 			flush(i)
@@ -220,12 +271,14 @@ func (p *planner) cut(target Partition, run []Input) (tasks []Task) {
 	}
 	limit := cmp.Or(p.req.TaskBytes, defaultTaskBytes)
 	share := total / max((total+limit-1)/limit, 1)
+	unitShare := len(run) / ((len(run) + FileUnits - 1) / FileUnits)
 	var start int
 	var filled int64
 	for i := range run {
 		filled += run[i].Weight()
 		end := i + 1
-		if end == len(run) || filled >= share && run[end].Day != run[i].Day {
+		isFull := filled >= share || end-start >= unitShare && len(run)-end >= FileUnits/2
+		if end == len(run) || isFull && run[end].Day != run[i].Day {
 			tasks = append(tasks, Task{Partition: target, Inputs: run[start:end:end]})
 			start = end
 			filled = 0

@@ -18,6 +18,8 @@ type original struct {
 	hash    string
 	missing bool // the source no longer has it there
 	unit    *Input
+	// replaced is set if it is only known from the table's history.
+	replaced bool
 }
 
 // namesakes are a day's originals that have one alias.
@@ -79,7 +81,7 @@ func (v *verdict) followCopies() {
 
 	v.hasUnplaced = len(waiting) > 0
 	v.offered = slices.DeleteFunc(v.offered, func(d Delivery) bool { return waiting[d.Name] })
-	sortDeliveries(v.offered)
+	SortDeliveries(v.offered)
 	v.byName = nil
 }
 
@@ -99,6 +101,9 @@ func (v *verdict) findOriginals() (known originals, strangers []*Delivery) {
 	for _, d := range v.table.departed[v.day] {
 		known.add(&original{file: d, hash: v.table.stored.Leftovers[d.Name].Hash, missing: true})
 	}
+	for _, replaced := range v.replacedTexts() {
+		known.add(replaced)
+	}
 	for i := range v.offered {
 		d := &v.offered[i]
 		left, wasLeft := v.table.stored.Leftovers[d.Name]
@@ -114,11 +119,34 @@ func (v *verdict) findOriginals() (known originals, strangers []*Delivery) {
 	return known, strangers
 }
 
+// replacedTexts returns those that another text of the same version has taken the place of. A copy of one can turn up at any time,
+// as when an archive is restored. Only under its first name is it a correction.
+func (v *verdict) replacedTexts() (texts []*original) {
+	formers := onDay(v.table.stored.Formers, v.day, func(f *Former) Day { return f.Unit.Day })
+	if len(formers) == 0 {
+		return nil
+	}
+	units := map[string]*Input{}
+	for i := range v.loaded {
+		units[v.loaded[i].Part] = &v.loaded[i]
+	}
+	for i := range formers {
+		was := &formers[i].Unit
+		named, fits := v.req.ReadName(was.HomeName())
+		if is := units[named.Part]; fits && named.Day == v.day && is != nil && is.Hash != was.Hash && is.Version.Rank >= named.Version.Rank {
+			named.Encoding = was.Encoding
+			named.overwritten = is.Version.Rank == named.Version.Rank
+			texts = append(texts, &original{file: named, hash: was.Hash, missing: true, replaced: true})
+		}
+	}
+	return texts
+}
+
 // mayBeCopyOfAny reports whether d is worth hashing.
 func (v *verdict) mayBeCopyOfAny(group *namesakes, d *Delivery) bool {
 	// A day can have thousands of parts in sibling folders, which need not be compared one by one.
 	onlySiblings := len(group.depths) == 1 && group.depths[depthOf(d.Name)] && !group.folders[folderOf(d.Name)]
-	if v.req.FoldersAreParts && onlySiblings && (!group.missing || v.table.partFolders()[folderOf(d.Name)]) {
+	if v.req.FoldersAreParts && onlySiblings && (!group.missing || v.table.deliversParts(folderOf(d.Name))) {
 		return false
 	}
 	return slices.ContainsFunc(group.all, func(o *original) bool { return v.mayBeCopyOf(o, d) })
@@ -129,6 +157,8 @@ func (v *verdict) mayBeCopyOf(o *original, d *Delivery) bool {
 	home := o.file.HomeName()
 	isOrdered := o.file.Version.Below(d.Version) || d.Version.Below(o.file.Version)
 	switch {
+	case o.replaced && o.file.Name == d.Name:
+		return false
 	case !inSiblingFolders(home, d.Name) || folderOf(o.file.Name) == folderOf(d.Name):
 		return true
 	case o.unit != nil && slices.Contains(o.unit.folders(), folderOf(d.Name)):
@@ -140,7 +170,7 @@ func (v *verdict) mayBeCopyOf(o *original, d *Delivery) bool {
 	}
 	// Under same_day = "parts" it takes a move, into a folder that is not known to deliver parts of its own.
 	hasRows := o.unit == nil || o.unit.HadRows()
-	return o.missing && hasRows && compareFolders(home, d.Name) != twoNumbers && !v.table.partFolders()[folderOf(d.Name)]
+	return o.missing && hasRows && compareFolders(home, d.Name) != twoNumbers && !v.table.deliversParts(folderOf(d.Name))
 }
 
 // takeForCopy gives d the home of the original that has its text, and reports whether there is one.

@@ -37,23 +37,18 @@ type Expiry struct {
 	beforeGap Day
 }
 
-// NewExpiry judges by the stored state, the policy of its last refresh, and what is on offer under the present one.
-func NewExpiry(stored *State, previous Policy, offered []Delivery, policy Policy, today Day) Expiry {
+// NewExpiry judges by the stored state, the policy of its last refresh, and the days on offer under the present one.
+func NewExpiry(stored *State, previous Policy, offered []Day, policy Policy, today Day) Expiry {
 	e := Expiry{today: today, beforeGap: math.MinInt32}
 	if policy.Keep.Count == 0 {
 		return e
 	}
-	var days []Day
-	for u := range stored.Units {
-		days = append(days, u.Day)
-	}
+	days := stored.Days()
 	if len(days) > 0 {
 		previous.Keep = stored.Keep
 		e.promises = openPromises(stored.Promises, previous, policy, slices.Min(days), slices.Max(days))
 	}
-	for i := range offered {
-		days = append(days, offered[i].Day)
-	}
+	days = append(days, offered...)
 	// A day after today proves nothing about the clock.
 	days = slices.DeleteFunc(days, func(day Day) bool { return day > today })
 	slices.Sort(days)
@@ -115,7 +110,7 @@ func (v *verdict) expire() {
 	if len(v.loaded) == 0 {
 		return
 	}
-	doubt := v.table.expiry.Doubt(v.day)
+	doubt := v.table.plan.Expiry.Doubt(v.day)
 	if doubt != NoDoubt && !v.req.AllowDrop && v.hasOnlyCopy() {
 		v.next = v.loaded
 		v.doubt = doubt

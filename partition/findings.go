@@ -5,10 +5,11 @@ import "slices"
 // Finding returns what this run or an earlier one has learnt about d in its present form.
 func (r *Request) Finding(stored *State, d *Delivery) Finding {
 	key := d.FindingKey(r.Encoding)
-	for _, known := range [...]map[string]Finding{r.Findings, stored.Findings} {
-		if f, ok := known[key]; ok && f.Fingerprint == d.Fingerprint {
-			return f
-		}
+	if f, ok := r.Findings[key]; ok && f.Fingerprint == d.Fingerprint {
+		return f
+	}
+	if f := stored.Findings[key].Finding; f.Fingerprint == d.Fingerprint {
+		return f
 	}
 	return Finding{}
 }
@@ -77,6 +78,7 @@ func (v *verdict) remember(next *State) {
 	if waiting && hasUnits && v.req.Policy.Refresh.Count > 0 && v.open() {
 		next.Open = append(next.Open, v.day)
 	}
+	v.rememberBlocked(next)
 	if v.loadsAllAsOffered() {
 		return
 	}
@@ -130,8 +132,8 @@ func (v *verdict) loadsAllAsOffered() bool {
 
 func (v *verdict) store(next *State, d *Delivery, f Finding) {
 	if next.Findings == nil {
-		next.Findings = map[string]Finding{}
+		next.Findings = map[string]Remembered{}
 	}
 	f.Fingerprint = d.Fingerprint
-	next.Findings[d.FindingKey(v.req.Encoding)] = f
+	next.Findings[d.FindingKey(v.req.Encoding)] = Remembered{Day: v.day, Finding: f}
 }

@@ -106,6 +106,15 @@ func (u *Unit) visit(folders ...string) {
 	}
 }
 
+// deliversParts reports whether a folder is among the part folders. To say no, the planner has to see every unit.
+func (p *planner) deliversParts(folder string) bool {
+	if p.partFolders()[folder] {
+		return true
+	}
+	p.plan.Unseal = len(p.stored.Sealed) > 0
+	return false
+}
+
 // partFolders returns the folders that have delivered a part beside another folder's of the same name.
 // loaded is in day order.
 func partFolders(loaded []Input) map[string]bool {

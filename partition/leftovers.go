@@ -97,6 +97,7 @@ func (v *verdict) leftovers() map[string]Leftover {
 			continue
 		}
 		left := Leftover{
+			Day:         v.day,
 			Fingerprint: d.Fingerprint,
 			Size:        d.Size,
 			Hash:        v.finding(d).Hash,

@@ -46,6 +46,7 @@ const (
 	CodeGone       Code = "gone"
 	CodeOutranked  Code = "outranked"
 	CodeCopy       Code = "copy"
+	CodeBlocked    Code = "blocked"
 	CodeUnmoved    Code = "mark-unmoved"
 	CodeExpired    Code = "expired"
 )
@@ -58,13 +59,17 @@ type Remedy struct {
 	AllowDrop bool  `json:"allowDrop,omitempty"`
 }
 
-// Command is the kind of run that a remedy asks for.
+// Command is a kind of run.
 type Command string
 
 // The commands.
 const (
 	Refresh Command = "refresh"
 	Rebuild Command = "rebuild"
+	Undo    Command = "undo"
+	Drop    Command = "drop"
+	Dismiss Command = "dismiss"
+	Diff    Command = "diff"
 )
 
 // RebuildDays returns the remedy of rebuilding from first to last.

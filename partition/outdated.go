@@ -62,7 +62,7 @@ func (v *verdict) reshape() {
 		wantsLookup := oldLookup && (req.Reshape || v.mayChange())
 		u.Rejoin = wantsLookup && (!req.RejoinLosesRows || req.AllowDrop)
 		u.Reshape = u.Rejoin || req.Reshape || u.Redated && req.ShapesByDay
-		if oldLookup && !u.Rejoin {
+		if oldLookup && !u.Rejoin && !v.keepsOldLookup() {
 			v.holdOldLookup(&u)
 		}
 		if !u.Reshape {
@@ -90,5 +90,9 @@ func (v *verdict) holdOldLookup(u *Input) {
 		return
 	}
 	v.notices.hold(&u.Delivery, CodeOldLookup, "a lookup file changed, but the stored rows cannot follow it without their source, so they stay as they are")
-	(*held)[len(*held)-1].Remedy.AllowDrop = true
+	remedy := Remedy{} // a rebuild with --allow-drop would remove the day
+	if v.mayChange() {
+		remedy = Remedy{Command: Refresh, AllowDrop: true}
+	}
+	(*held)[len(*held)-1].Remedy = remedy
 }

@@ -209,7 +209,7 @@ func (v *verdict) keep(unit *Input) {
 // keepGone handles a unit whose delivery has left the source. lower is the best version that remains, if any.
 func (v *verdict) keepGone(unit *Input, lower *Delivery) {
 	switch {
-	case !v.mayDrop():
+	case !v.mayDrop() || v.isChosen(unit):
 		v.noteGone(unit)
 		if lower != nil {
 			v.notices.supersede(lower, CodeOutranked, "%s is a higher version", unit.Name)

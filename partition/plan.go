@@ -12,13 +12,18 @@ import (
 type Plan struct {
 	// Inspect lists deliveries whose hash the planner needs. Until they are in [Request.Findings], the rest is a draft.
 	Inspect []Delivery
+	// Unseal is set if the plan is a draft until no file is sealed.
+	Unseal bool
 
 	Layout Layout
+	Expiry Expiry
 	// Steps has an entry, in day order, for each partition that holds data or loses it.
 	Steps    []Step
 	Notices  Notices
 	Warnings []string
-	// Next is the state after the plan, apart from its files.
+	// Unsettled has the days that a later run could decide otherwise, although nothing is delivered or edited.
+	Unsettled []Day
+	// Next is the state after the plan, apart from its files, its former units and its runs.
 	Next State
 }
 
@@ -29,6 +34,8 @@ type Input struct {
 	From string `json:"from,omitempty"`
 	// Index is the unit's place in that file. With From it identifies the unit, which a name does not: names come back.
 	Index int `json:"index,omitempty"`
+	// Kept, in place of From, is where the rows of a former unit are.
+	Kept *Place `json:"kept,omitempty"`
 	// Reshape is set if the stored rows have to go through the table's shaping again,
 	// and Rejoin if they are also to take the present content of the lookup files.
 	Reshape bool `json:"reshape,omitempty"`
@@ -38,7 +45,7 @@ type Input struct {
 }
 
 // Stored reports whether the rows come from a data file.
-func (in *Input) Stored() bool { return in.From != "" }
+func (in *Input) Stored() bool { return in.From != "" || in.Kept != nil }
 
 // Verbatim reports whether the stored rows are right as they are, apart from the types of their columns.
 func (in *Input) Verbatim() bool { return in.Stored() && !in.Reshape && !in.Redated && !in.Misnamed }
@@ -55,7 +62,13 @@ func Make(stored *State, offered []Delivery, req Request) *Plan {
 		p.plan.Inspect = append(p.plan.Inspect, v.inspect...)
 		p.plan.Notices.add(&v.notices)
 		v.remember(&p.plan.Next)
+		if v.isUnsettled() {
+			p.plan.Unsettled = append(p.plan.Unsettled, v.day)
+		}
 	}
+	p.plan.Next.Blocks = slices.DeleteFunc(slices.Clone(stored.Blocks), func(b Block) bool {
+		return req.Rebuild != nil && slices.Contains(req.Rebuild.Days, b.Day)
+	})
 	p.warn(days)
 	p.plan.Steps = p.arrange(days)
 	return p.plan
@@ -66,14 +79,15 @@ type planner struct {
 	req     Request
 	stored  *State
 	loaded  []Input
-	offered []Delivery
+	offered []Delivery // not to be changed
 	plan    *Plan
+	// offeredDays has the sealed ones too.
+	offeredDays []Day
 
 	// previous is the layout at the last refresh: what was open then is still open.
 	previous Layout
 	// mirrored has the window in which rows may leave with their delivery. No wrong clock moves it back.
 	mirrored Layout
-	expiry   Expiry
 	// horizon is the last day that is not too far ahead to be believed.
 	horizon Day
 	// departed has the leftovers that are no longer where they were.
@@ -84,13 +98,26 @@ type planner struct {
 
 func newPlanner(stored *State, offered []Delivery, req Request) *planner {
 	p := &planner{req: req, stored: stored, plan: &Plan{}}
-	p.offered = slices.Clone(offered)
+	p.offered = offered
+	p.offeredDays = slices.Clone(req.SealedOffer)
 	if req.Only != nil {
-		p.offered = slices.DeleteFunc(p.offered, func(d Delivery) bool { return !req.Only.Contains(d.Day) })
+		p.offered = slices.DeleteFunc(slices.Clone(offered), func(d Delivery) bool { return !req.Only.Contains(d.Day) })
 	}
-	sortDeliveries(p.offered)
+	if !slices.IsSortedFunc(p.offered, compareDeliveries) {
+		p.offered = slices.SortedFunc(slices.Values(p.offered), compareDeliveries)
+	}
+	for i := range p.offered {
+		if i == 0 || p.offered[i].Day != p.offered[i-1].Day {
+			p.offeredDays = append(p.offeredDays, p.offered[i].Day)
+		}
+	}
+	slices.Sort(p.offeredDays)
 
-	p.loaded = make([]Input, 0, len(offered))
+	units := 0
+	for i := range stored.Files {
+		units += len(stored.Files[i].Units)
+	}
+	p.loaded = make([]Input, 0, units)
 	for _, f := range stored.Files {
 		for i, u := range f.Units {
 			p.loaded = append(p.loaded, Input{Unit: u, From: f.ID, Index: i})
@@ -106,19 +133,17 @@ func newPlanner(stored *State, offered []Delivery, req Request) *planner {
 	return p
 }
 
-// sortDeliveries orders by day and part, with the top version first and an original before its copies.
-func sortDeliveries(deliveries []Delivery) {
-	slices.SortFunc(deliveries, func(a, b Delivery) int {
-		if a.Day != b.Day {
-			return cmp.Compare(a.Day, b.Day)
-		}
-		return cmp.Or(
-			comparePart(a.Part, b.Part),
-			strings.Compare(b.Version.Rank, a.Version.Rank),
-			strings.Compare(a.Home, b.Home),
-			strings.Compare(a.Name, b.Name),
-		)
-	})
+// SortDeliveries orders by day and part, with the top version first and an original before its copies.
+func SortDeliveries(deliveries []Delivery) { slices.SortFunc(deliveries, compareDeliveries) }
+
+func compareDeliveries(a, b Delivery) int {
+	if a.Day != b.Day {
+		return cmp.Compare(a.Day, b.Day)
+	}
+	if a.Part != b.Part {
+		return comparePart(a.Part, b.Part)
+	}
+	return cmp.Or(strings.Compare(b.Version.Rank, a.Version.Rank), strings.Compare(a.Home, b.Home), strings.Compare(a.Name, b.Name))
 }
 
 // comparePart orders parts by length first, so that part 10 follows part 9.
@@ -126,33 +151,36 @@ func comparePart(a, b string) int {
 	return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b))
 }
 
-// setDates fixes the plan's today. It never moves back, since that would split merged partitions,
+// Days returns the plan's today, and that of the last refresh. Today never moves back, since that would split merged partitions,
 // unless the stored one is ahead of the clock and so was a mistake.
-func (p *planner) setDates() {
-	req := &p.req
-	last := req.Today
-	if at := p.stored.AsOf; at != nil && (req.Rebuild != nil || *at <= max(req.Clock, req.Today)) {
+func (r *Request) Days(stored *State) (today, last Day) {
+	last = r.Today
+	if at := stored.AsOf; at != nil && (r.Rebuild != nil || *at <= max(r.Clock, r.Today)) {
 		last = *at
 	}
-	if req.Rebuild == nil && last > req.Today {
+	if r.Rebuild != nil {
+		return last, last
+	}
+	return max(r.Today, last), last
+}
+
+func (p *planner) setDates() {
+	req := &p.req
+	today, last := req.Days(p.stored)
+	if req.Rebuild == nil && today > req.Today {
 		p.warnf("%s is before the last refresh, so the partitions stay as of %s", req.Today, last)
 	}
-	if req.Rebuild != nil || last > req.Today {
-		req.Today = last
-	}
-	newest := req.Today
-	if len(p.loaded) > 0 {
-		newest = max(newest, p.loaded[len(p.loaded)-1].Day)
-	}
+	req.Today = today
+	newest := slices.Max(append(p.stored.Days(), today))
 	p.plan.Layout = req.Policy.At(req.Today)
 	p.previous = req.Policy.At(last)
 	p.mirrored = req.Policy.At(newest)
 	p.horizon = p.findHorizon(newest)
-	p.expiry = NewExpiry(p.stored, req.Previous, p.offered, req.Policy, req.Today)
+	p.plan.Expiry = NewExpiry(p.stored, req.Previous, p.offeredDays, req.Policy, req.Today)
 
-	p.plan.Next = State{AsOf: new(req.Today), Keep: req.Policy.Keep}
+	p.plan.Next = State{AsOf: new(req.Today), Keep: req.Policy.Keep, Sealed: p.stored.Sealed}
 	if !req.AllowDrop || req.Rebuild != nil {
-		p.plan.Next.Promises = p.expiry.promises
+		p.plan.Next.Promises = p.plan.Expiry.promises
 	}
 }
 
@@ -162,8 +190,8 @@ func (p *planner) findHorizon(newest Day) Day {
 		return p.req.Today + latestLead
 	}
 	horizon := Years.after(newest, 1)
-	for i := range p.offered {
-		if day := p.offered[i].Day; newest < day && day <= horizon {
+	for _, day := range p.offeredDays {
+		if newest < day && day <= horizon {
 			newest = day
 			horizon = Years.after(newest, 1)
 		}
@@ -173,7 +201,7 @@ func (p *planner) findHorizon(newest Day) Day {
 
 // decideDays walks the loaded and the offered days side by side.
 func (p *planner) decideDays() []verdict {
-	days := make([]verdict, 0, max(len(p.loaded), len(p.offered)))
+	days := make([]verdict, 0, min(len(p.offered), len(p.offeredDays)))
 	loaded := p.loaded
 	offered := p.offered
 	for len(loaded) > 0 || len(offered) > 0 {
@@ -210,7 +238,7 @@ func (p *planner) warnf(format string, args ...any) {
 }
 
 func (p *planner) warn(days []verdict) {
-	if len(p.offered) == 0 && len(p.loaded) > 0 {
+	if len(p.offeredDays) == 0 && !p.stored.IsEmpty() {
 		p.warnf("the source has no files for this table, which by itself drops no rows")
 	}
 	var copies []string
@@ -225,7 +253,7 @@ func (p *planner) warn(days []verdict) {
 	for _, doubt := range []Doubt{Shortened, Stalled, Gap} {
 		if days := doubted[doubt]; len(days) > 0 {
 			p.warnf("days older than keep have no source left (%s), and stay because %s; refresh with --allow-drop to drop them",
-				SpellDays(days), p.expiry.explain(doubt))
+				SpellDays(days), p.plan.Expiry.explain(doubt))
 		}
 	}
 	switch len(copies) {

@@ -21,6 +21,9 @@ type Request struct {
 	// Only, if set, hides the deliveries of all other days.
 	Only *Range
 
+	// SealedOffer has the days that have deliveries which the planner is not given, since they are as they were.
+	SealedOffer []Day
+
 	// ReadName reads any name as the source reads those that it offers. It must be pure.
 	ReadName func(name string) (Delivery, bool)
 	// FoldersAreParts is set if a folder that the name does not explain marks a part.
@@ -61,7 +64,7 @@ const (
 	Always
 )
 
-// Selection names the days of a rebuild.
+// Selection names the days of a rebuild, a drop or a dismissal.
 type Selection struct {
 	Days       []Day       `json:"days,omitempty"`
 	Ranges     []Range     `json:"ranges,omitempty"`
@@ -75,4 +78,11 @@ func (s *Selection) Covers(d Day, policy Policy) bool {
 	return s.All || slices.Contains(s.Days, d) ||
 		slices.ContainsFunc(s.Ranges, func(r Range) bool { return r.Contains(d) }) ||
 		slices.ContainsFunc(s.Partitions, func(p Partition) bool { return p.Range().Contains(policy.seen(d)) })
+}
+
+// Reaches reports whether the selection names any of some days, apart from what is held.
+func (s *Selection) Reaches(days Range, policy Policy) bool {
+	overlaps := func(r Range) bool { return r.Start < days.End && days.Start < r.End }
+	return s.All || slices.ContainsFunc(s.Days, days.Contains) || slices.ContainsFunc(s.Ranges, overlaps) ||
+		slices.ContainsFunc(s.Partitions, func(p Partition) bool { return overlaps(policy.Days(p.Range())) })
 }

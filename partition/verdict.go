@@ -13,6 +13,7 @@ type verdict struct {
 	scope   scope
 	loaded  []Input
 	offered []Delivery // by part, top version first
+	blocked []Delivery // not among those
 
 	next    []Input
 	change  string // why next differs from loaded
@@ -71,11 +72,15 @@ func (v *verdict) reach() {
 func (v *verdict) decide() {
 	layout := &v.table.plan.Layout
 	isNew := len(v.loaded) == 0
+	expires := layout.Expired(v.day) && (v.req.Rebuild == nil || isNew)
+	if !expires {
+		v.passOverBlocked()
+	}
 	switch {
+	case expires:
+		v.expire()
 	case v.untouched():
 		v.next = v.loaded
-	case layout.Expired(v.day) && (v.req.Rebuild == nil || isNew):
-		v.expire()
 	case isNew && v.day > v.table.horizon && v.scope < byName:
 		v.holdFuture()
 	case isNew && layout.Early(v.day):
@@ -107,7 +112,15 @@ func (v *verdict) untouched() bool {
 			return false
 		}
 	}
-	return !v.table.plan.Layout.Expired(v.day)
+	return true
+}
+
+// isUnsettled reports whether the day has anything that a person has to hear of again, or that time alone could change.
+func (v *verdict) isUnsettled() bool {
+	n := &v.notices
+	isUnmoved := func(notice Notice) bool { return notice.Code == CodeUnmoved }
+	hasRemarks := len(n.Held)+len(n.Pending)+len(n.Rejected)+len(v.copies) > 0 || slices.ContainsFunc(n.Superseded, isUnmoved)
+	return hasRemarks || v.doubt != NoDoubt
 }
 
 // holdFuture holds a day that is more likely a slip of the finger than a forecast. Only naming the day loads it.
@@ -137,7 +150,7 @@ func (v *verdict) mayDrop() bool {
 	if v.hasUnplaced {
 		return false
 	}
-	sourceHasFiles := len(v.table.offered) > 0
+	sourceHasFiles := len(v.table.offeredDays) > 0
 	if v.scope != byPolicy {
 		return v.req.AllowDrop && (v.scope == byName || sourceHasFiles)
 	}

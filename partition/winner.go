@@ -189,7 +189,7 @@ func (v *verdict) withoutOutdatedCopies(tied []*Delivery) (current []*Delivery) 
 	for _, d := range tied {
 		isCorrection := func(other *Delivery) bool { return other.Name == d.Home && v.hash(other) != v.hash(d) }
 		if slices.ContainsFunc(tied, isCorrection) {
-			d.overwritten = true
+			v.onOffer(d.Name).overwritten = true
 			v.notices.supersede(d, CodeOutranked, "%s corrects it", d.Home)
 		} else {
 			current = append(current, d)

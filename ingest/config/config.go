@@ -75,10 +75,11 @@ type Definition struct {
 	Select  []string `json:"select,omitempty" help:"columns to keep, in order"`
 	Lookups []Lookup `json:"lookup,omitempty"`
 
-	Compression string    `json:"compression,omitempty" choices:"snappy zstd gzip none" help:"page compression"`
-	Format      string    `json:"format,omitempty" choices:"parquet delta" help:"kind of table to publish"`
-	Retention   *Duration `json:"retention,omitempty" help:"how long a Delta table keeps replaced files (default 7 days)"`
-	DateKey     bool      `json:"date_key,omitempty" help:"add _date_key, the day as the number YYYYMMDD"`
+	Compression  string    `json:"compression,omitempty" choices:"snappy zstd gzip none" help:"page compression"`
+	Format       string    `json:"format,omitempty" choices:"parquet delta" help:"kind of table to publish"`
+	Retention    *Duration `json:"retention,omitempty" help:"how long a Delta table keeps replaced files (default 7 days)"`
+	KeepReplaced *Duration `json:"keep_replaced,omitempty" help:"how long replaced rows are kept for undo (default 35 days)"`
+	DateKey      bool      `json:"date_key,omitempty" help:"add _date_key, the day as the number YYYYMMDD"`
 }
 
 // CSV overrules what is otherwise recognised in each file.
@@ -185,6 +186,11 @@ func (d *Definition) SettleTime() time.Duration {
 // RetentionTime returns retention or its default.
 func (d *Definition) RetentionTime() time.Duration {
 	return time.Duration(orDefault(d.Retention, Duration(7*day)))
+}
+
+// KeepReplacedTime returns keep_replaced or its default.
+func (d *Definition) KeepReplacedTime() time.Duration {
+	return time.Duration(orDefault(d.KeepReplaced, Duration(35*day)))
 }
 
 // BadRowLimit returns how many rows of one file may be quarantined.

@@ -36,32 +36,49 @@ func (r *refresh) overlaps(tables []string) bool {
 	return len(tables) == 0 || len(r.tables) == 0 || slices.ContainsFunc(tables, func(name string) bool { return slices.Contains(r.tables, name) })
 }
 
-func (s *Server) start(w http.ResponseWriter, r *http.Request) {
-	var b body
+// readBody fills in a request's JSON, which may be absent. If it cannot, it answers and reports false.
+func readBody(w http.ResponseWriter, r *http.Request, into any) bool {
 	decoder := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxBodyBytes))
 	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&b)
-	if tooLarge := (*http.MaxBytesError)(nil); errors.As(err, &tooLarge) || r.ContentLength > maxBodyBytes {
+	err := decoder.Decode(into)
+	var (
+		tooLarge *http.MaxBytesError
+		wrong    *json.UnmarshalTypeError
+	)
+	switch {
+	case errors.As(err, &tooLarge) || r.ContentLength > maxBodyBytes:
 		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("the body is larger than the limit of %d KiB", maxBodyBytes>>10))
+	case errors.As(err, &wrong):
+		refuse(w, http.StatusBadRequest, fmt.Sprintf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the body"), wrong.Value))
+	case err != nil && !errors.Is(err, io.EOF):
+		refuse(w, http.StatusBadRequest, err.Error())
+	default:
+		return true
+	}
+	return false
+}
+
+func (s *Server) start(w http.ResponseWriter, r *http.Request) {
+	var b body
+	if !readBody(w, r, &b) {
 		return
 	}
-	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
-		err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(wrong.Field, "the body"), wrong.Value)
-	}
-	req := s.base
-	if err == nil || errors.Is(err, io.EOF) {
-		req, err = b.request(s.base)
-	}
+	req, err := b.request(s.base)
 	if err != nil {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
 	if len(b.Objects) > 0 {
-		if err := s.checkTables(r.Context(), req.Tables); err != nil {
+		if err := s.checkTables(r.Context(), req.Tables, s.job.TableNames); err != nil {
 			fail(w, err)
 			return
 		}
 	}
+	s.accept(w, r, req)
+}
+
+// accept starts a run, and answers where to poll it.
+func (s *Server) accept(w http.ResponseWriter, r *http.Request, req ingest.Request) {
 	report, started := s.launch(context.WithoutCancel(r.Context()), req)
 	w.Header().Set("Location", "/refreshes/"+report.RequestID)
 	if !started {
@@ -71,9 +88,9 @@ func (s *Server) start(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusAccepted, report)
 }
 
-// checkTables refuses names that are not exactly those of the tables on offer.
-func (s *Server) checkTables(ctx context.Context, names []string) error {
-	known, err := s.job.TableNames(ctx, s.base)
+// checkTables refuses names that are not exactly those of the listed tables.
+func (s *Server) checkTables(ctx context.Context, names []string, list func(context.Context, ingest.Request) ([]string, error)) error {
+	known, err := list(ctx, s.base)
 	for _, name := range names {
 		if err == nil && !slices.Contains(known, name) {
 			return config.Errorf("there is no table %q; the tables are %q", name, known)

@@ -51,6 +51,11 @@ func New(job *ingest.Job, base ingest.Request, token string) (*Server, error) {
 	s.routes.HandleFunc("DELETE /refreshes/{id}", s.cancel)
 	s.routes.HandleFunc("GET /tables", s.tables)
 	s.routes.HandleFunc("GET /tables/{table}/days/{day}", s.day)
+	s.routes.HandleFunc("GET /tables/{table}/days/{day}/diff", s.lookAtDay(job.Diff))
+	s.routes.HandleFunc("GET /tables/{table}/days/{day}/history", s.lookAtDay(job.DayHistory))
+	s.routes.HandleFunc("POST /tables/{table}/undo", s.amend(partition.Undo))
+	s.routes.HandleFunc("POST /tables/{table}/drop", s.amend(partition.Drop))
+	s.routes.HandleFunc("POST /tables/{table}/dismiss", s.amend(partition.Dismiss))
 	s.routes.Handle("GET /metrics", s.metrics.handler)
 	s.routes.HandleFunc("GET /{$}", page)
 	return s, job.Config().Validate()
@@ -130,7 +135,7 @@ func (s *Server) day(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, err.Error())
 		return
 	}
-	if err := s.checkTables(r.Context(), []string{r.PathValue("table")}); err != nil {
+	if err := s.checkTables(r.Context(), []string{r.PathValue("table")}, s.job.TableNames); err != nil {
 		fail(w, err)
 		return
 	}

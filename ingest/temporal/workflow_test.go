@@ -104,7 +104,7 @@ func TestTheRowsEqualALocalRuns(t *testing.T) {
 		"files read":  {report.Tables[0].FilesRead, 6},
 		"builds":      {builds, 6 + 5},
 		"histories":   {histories, 3},
-		"state files": {len(leftovers(spread)), 6 + 1},
+		"state files": {len(leftovers(spread)), 6 + 2},
 	} {
 		if counts[0] != counts[1] {
 			t.Errorf("there are %d %s, want %d", counts[0], what, counts[1])
@@ -146,7 +146,7 @@ func TestATaskMayRunTwiceAtOnce(t *testing.T) {
 		}
 	}
 	report, err := steps.Finish(t.Context(), rounds, false)
-	if check(t, err); report.Tables[0].Rows != 6 || len(leftovers(output)) != 7 {
+	if check(t, err); report.Tables[0].Rows != 6 || len(leftovers(output)) != 8 {
 		t.Errorf("%d rows, and the state has %v", report.Tables[0].Rows, leftovers(output))
 	}
 }

@@ -18,7 +18,7 @@ import (
 func (b *bench) hasResults(output string) bool {
 	store, err := backend.Open(b.Context(), output)
 	b.check(err)
-	objects, err := store.List(b.Context(), "_dayfold/s/")
+	objects, err := storage.ListAll(b.Context(), store, "_dayfold/s/")
 	b.check(err)
 	return slices.ContainsFunc(objects, func(o storage.Object) bool { return strings.Contains(o.Key, "-result") })
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,10 @@ func (r Reading) Convert(src *Vector) (*Vector, error) {
 	}
 	dst := &Vector{Type: r.Type, Valid: src.Valid}
 	if widen(dst, src) {
+		return dst, nil
+	}
+	if days, ok := wholeDays(src, r.Type); ok {
+		dst.Words = days
 		return dst, nil
 	}
 	text := src
@@ -53,6 +58,18 @@ func widen(dst, src *Vector) bool {
 	return true
 }
 
+// wholeDays returns the days of timestamps that are all at midnight, as those that were widened from dates are.
+func wholeDays(src *Vector, to Type) (days []int64, ok bool) {
+	if to.Kind != Date || !src.Type.IsTimestamp() || slices.ContainsFunc(src.Words, func(word int64) bool { return word%DayMicros != 0 }) {
+		return nil, false
+	}
+	days = make([]int64, len(src.Words))
+	for i, word := range src.Words {
+		days[i] = word / DayMicros
+	}
+	return days, true
+}
+
 // Spell returns v as a vector of strings.
 func (v *Vector) Spell() *Vector {
 	text := &Vector{Valid: v.Valid, Bytes: make([][]byte, v.Count())}
@@ -84,26 +101,35 @@ func (v *Vector) AppendText(dst []byte, i int) []byte {
 	case TimestampTZ:
 		return time.UnixMicro(v.Words[i]).UTC().AppendFormat(dst, "2006-01-02T15:04:05.999999Z")
 	case Decimal:
-		return v.appendDecimal(dst, i)
+		return appendScaled(dst, v.unscaled(i), int(v.Type.Scale))
 	case Int64, Int32:
 	}
 	return strconv.AppendInt(dst, v.Words[i], 10)
 }
 
-func (v *Vector) appendDecimal(dst []byte, i int) []byte {
-	unscaled := new(big.Int)
+// unscaled returns the i-th decimal that is not null, without its point.
+func (v *Vector) unscaled(i int) *big.Int {
 	if !v.Type.InBytes() {
-		unscaled.SetInt64(v.Words[i])
-	} else if unscaled.SetBytes(v.Bytes[i]); v.Bytes[i][0] >= 0x80 {
+		return big.NewInt(v.Words[i])
+	}
+	unscaled := new(big.Int).SetBytes(v.Bytes[i])
+	if v.Bytes[i][0] >= 0x80 {
 		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), 8*WideBytes))
 	}
+	return unscaled
+}
+
+// appendScaled spells a decimal. It changes unscaled.
+func appendScaled(dst []byte, unscaled *big.Int, scale int) []byte {
 	if unscaled.Sign() < 0 {
 		dst = append(dst, '-')
 	}
-	digits, scale := unscaled.Abs(unscaled).String(), int(v.Type.Scale)
+	digits := unscaled.Abs(unscaled).String()
 	digits = strings.Repeat("0", max(scale+1-len(digits), 0)) + digits
-	if dst = append(dst, digits[:len(digits)-scale]...); scale > 0 {
-		dst = append(append(dst, '.'), digits[len(digits)-scale:]...)
+	dst = append(dst, digits[:len(digits)-scale]...)
+	if scale > 0 {
+		dst = append(dst, '.')
+		dst = append(dst, digits[len(digits)-scale:]...)
 	}
 	return dst
 }

@@ -12,15 +12,17 @@ import (
 	"net"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
 
 // Reader is a tree of files under slash-separated keys, as a source needs it. Its methods are safe for concurrent use.
 type Reader interface {
-	// List returns every file under a prefix that is empty or ends in a slash, in no particular order.
-	// It never returns part of a listing. If the store's own root is missing, the error is [fs.ErrNotExist].
-	List(ctx context.Context, prefix string) ([]Object, error)
+	// List calls visit with every file under a prefix that is empty or ends in a slash, in batches and in no particular order.
+	// visit may be called from several goroutines at once, and may keep its batch. After an error, the caller must not go by
+	// what it has seen. If the store's own root is missing, the error is [fs.ErrNotExist].
+	List(ctx context.Context, prefix string, visit func([]Object)) error
 
 	// Stat describes one file, or fails with [fs.ErrNotExist].
 	Stat(ctx context.Context, key string) (Object, error)
@@ -114,6 +116,21 @@ func CleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 
 // IsS3 reports whether location is an S3 address.
 func IsS3(location string) bool { return strings.HasPrefix(location, "s3://") }
+
+// ListAll returns all that [Reader.List] finds, or nothing.
+func ListAll(ctx context.Context, store Reader, prefix string) ([]Object, error) {
+	var mu sync.Mutex
+	var all []Object
+	err := store.List(ctx, prefix, func(batch []Object) {
+		mu.Lock()
+		defer mu.Unlock()
+		all = append(all, batch...)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return all, nil
+}
 
 // ReadAll returns the content of a small file.
 func ReadAll(ctx context.Context, store Reader, object Object) ([]byte, error) {

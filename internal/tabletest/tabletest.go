@@ -76,7 +76,7 @@ func Count(paths []string) (rows int64, err error) {
 }
 
 func liveFiles(ctx context.Context, store storage.Store, folder string) ([]string, error) {
-	objects, err := store.List(ctx, folder)
+	objects, err := storage.ListAll(ctx, store, folder)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}

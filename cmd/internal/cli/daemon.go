@@ -112,6 +112,9 @@ func (d *daemon) log(cmd *cobra.Command, report *ingest.Report) {
 		for _, warning := range t.Warnings {
 			remarks = append(remarks, "warning: "+warning)
 		}
+		if text := d.wayBack(&shown, t); text != "" {
+			remarks = append(remarks, text)
+		}
 		for _, n := range t.Rejected {
 			remarks = append(remarks, fmt.Sprintf("rejected %s: %s", n.File, n.Reason))
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,8 +18,13 @@ func historyCommand() *cobra.Command {
 	var (
 		t     target
 		limit uint
+		day   *partition.Day
 	)
-	cmd := t.newCommand("history", "List past runs, newest first", true, func(cmd *cobra.Command, job *ingest.Job) error {
+	cmd := t.newCommand("history", "List past runs, newest first, or every delivery of one day", true, func(cmd *cobra.Command, job *ingest.Job) error {
+		if day != nil {
+			report, err := job.DayHistory(cmd.Context(), t.request, *day)
+			return t.print(cmd, report, err, renderDeliveries)
+		}
 		runs, err := job.History(cmd.Context(), ingest.HistoryLength)
 		if err != nil {
 			return err
@@ -43,7 +49,33 @@ func historyCommand() *cobra.Command {
 		return nil
 	})
 	cmd.Flags().UintVar(&limit, "limit", ingest.HistoryLength, "most runs to list")
+	cmd.Flags().Var(dayFlag{&day}, "day", "list this day's deliveries instead")
 	return cmd
+}
+
+func renderDeliveries(w io.Writer, report *ingest.Report) {
+	for _, t := range report.Tables {
+		if len(t.Deliveries) == 0 {
+			say(w, "%s: no delivery of that day has been loaded", t.Name)
+			continue
+		}
+		say(w, "%s:", t.Name)
+		rows := [][]string{{"FILE", "ROWS", "LOADED (UTC)", "REQUEST", "STATE", "UNDO CAN REACH IT"}}
+		for _, d := range t.Deliveries {
+			loaded, request, reach := "unknown", "", ""
+			if d.Time != nil {
+				loaded = d.Time.Format(time.DateTime)
+				request = *d.RequestID
+			}
+			if d.Reachable {
+				reach = fmt.Sprintf("yes, --commit %d", d.Commit)
+			} else if d.Left != nil {
+				reach = "no"
+			}
+			rows = append(rows, []string{d.File, number(d.Rows), loaded, request, string(d.State), reach})
+		}
+		grid(w, rows)
+	}
 }
 
 // gist says in a line what a run did.

@@ -2,7 +2,7 @@ package cli
 
 import (
 	"context"
-	"errors"
+	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,26 +25,32 @@ type batch struct {
 	strict bool
 }
 
-// newCommand lets complete fill in the request from the command's own flags.
+// newCommand returns a command that loads files.
 func (b *batch) newCommand(name, summary string, runner Runner, complete func() error) *cobra.Command {
-	cmd := b.target.newCommand(name, summary, false, func(cmd *cobra.Command, job *ingest.Job) error {
+	cmd := b.target.newCommand(name, summary, false, b.action(runner, complete, renderRun))
+	cmd.Flags().BoolVar(&b.request.AllowDrop, "allow-drop", false, "let rows go although their source is gone")
+	cmd.Flags().BoolVar(&b.strict, "strict", false, "exit with 3 if anything is held, stale or unmatched")
+	return cmd
+}
+
+// action lets complete fill in the request from the command's own flags, runs it, and prints the report.
+func (b *batch) action(runner Runner, complete func() error, render func(io.Writer, *ingest.Report)) func(*cobra.Command, *ingest.Job) error {
+	return func(cmd *cobra.Command, job *ingest.Job) error {
 		if err := complete(); err != nil {
 			return &config.Error{Err: err}
 		}
 		progress := newProgress(cmd.ErrOrStderr())
 		b.request.Observer = progress.observer()
 		report, err := runner(cmd.Context(), job, b.request)
-		if progress.stop(); report == nil {
+		progress.stop()
+		if report == nil {
 			return err
 		}
 		if violations := report.StrictViolations(); err == nil && b.strict && len(violations) > 0 {
 			err = &differences{"--strict: " + strings.Join(violations, "; ")}
 		}
-		return b.print(cmd, report, err, renderRun)
-	})
-	cmd.Flags().BoolVar(&b.request.AllowDrop, "allow-drop", false, "let rows go although their source is gone")
-	cmd.Flags().BoolVar(&b.strict, "strict", false, "exit with 3 if anything is held, stale or unmatched")
-	return cmd
+		return b.print(cmd, report, err, render)
+	}
 }
 
 // Refresh returns the refresh command.
@@ -71,62 +77,20 @@ func refreshCommand(b *batch, name, summary string, runner Runner) *cobra.Comman
 	return cmd
 }
 
-// dayRange leaves a side that is not given open. extra is 1 if end is the last day rather than the one after.
-func dayRange(start, end *partition.Day, extra partition.Day, complaint string) (*partition.Range, error) {
-	r := &partition.Range{Start: partition.Date(1, 1, 1), End: partition.Date(9999, 12, 31)}
-	if start != nil {
-		r.Start = *start
-	}
-	if end != nil {
-		r.End = *end + extra
-	}
-	if r.End <= r.Start {
-		return nil, errors.New(complaint)
-	}
-	return r, nil
-}
-
 // Rebuild returns the rebuild command.
 func Rebuild(runner Runner) *cobra.Command {
 	var (
-		b                batch
-		selection        partition.Selection
-		days, partitions []string
-		from, to         *partition.Day
+		b    batch
+		days dayFlags
 	)
 	cmd := b.newCommand("rebuild", "Load the named days again, whatever the policy says", runner, func() (err error) {
-		if b.request.Rebuild = &selection; len(days)+len(partitions) == 0 && from == nil && to == nil && !selection.Held && !selection.All {
-			return errors.New("say which days: --day, --from and --to, --partition, --held or --all")
-		}
-		if selection.Days, err = parseAll(days, partition.ParseDay); err != nil {
-			return err
-		}
-		if selection.Partitions, err = parseAll(partitions, partition.ParsePartition); err != nil || from == nil && to == nil {
-			return err
-		}
-		r, err := dayRange(from, to, 1, "--to is before --from")
-		if err == nil {
-			selection.Ranges = []partition.Range{*r}
-		}
+		b.request.Rebuild, err = days.selection("--day, --from and --to, --partition, --held or --all")
 		return err
 	})
+	days.addTo(cmd)
 	flags := cmd.Flags()
-	flags.StringSliceVar(&days, "day", nil, "this day")
-	flags.Var(dayFlag{&from}, "from", "the days from this one")
-	flags.Var(dayFlag{&to}, "to", "the days up to and including this one")
-	flags.StringSliceVar(&partitions, "partition", nil, "the days of this partition, such as 2025-Q1")
-	flags.BoolVar(&selection.Held, "held", false, "the days that have a held change")
-	flags.BoolVar(&selection.All, "all", false, "every day")
+	flags.StringSliceVar(&days.partitions, "partition", nil, "the days of this partition, such as 2025-Q1")
+	flags.BoolVar(&days.held, "held", false, "the days that have a held change")
+	flags.BoolVar(&days.all, "all", false, "every day")
 	return cmd
-}
-
-func parseAll[T any](texts []string, parse func(string) (T, error)) ([]T, error) {
-	values := make([]T, len(texts))
-	for i, text := range texts {
-		var err error
-		if values[i], err = parse(text); err != nil {
-			return nil, err
-		}
-	}
-	return values, nil
 }

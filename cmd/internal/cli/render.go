@@ -82,6 +82,7 @@ func (t *target) print(cmd *cobra.Command, report *ingest.Report, err error, ren
 		err = failure
 	}
 	renderRemarks(cmd.ErrOrStderr(), report)
+	t.renderWaysBack(cmd.ErrOrStderr(), report)
 	if err != nil {
 		return &outcome{err, true}
 	}
@@ -157,11 +158,11 @@ func renderRemarks(w io.Writer, report *ingest.Report) {
 				say(w, "%s: %s: %d more%s", kind, t.Name, len(notices)-most, map[string]string{"held": "; rebuild --held applies them all"}[kind])
 			}
 		}
-		if len(t.Gone) > 0 {
-			quiet = append(quiet, fmt.Sprintf("%s of %s gone from the source (rows kept)", count(len(t.Gone), "file"), t.Name))
+		if t.Counts.Gone > 0 {
+			quiet = append(quiet, fmt.Sprintf("%s of %s gone from the source (rows kept)", count(t.Counts.Gone, "file"), t.Name))
 		}
-		if len(t.Superseded) > 0 {
-			quiet = append(quiet, fmt.Sprintf("%s of %s superseded", count(len(t.Superseded), "file"), t.Name))
+		if t.Counts.Superseded > 0 {
+			quiet = append(quiet, fmt.Sprintf("%s of %s superseded", count(t.Counts.Superseded, "file"), t.Name))
 		}
 	}
 	if ignored := report.Ignored; len(ignored) > 0 {

@@ -99,7 +99,8 @@ func (t *target) spellRemedies(report *ingest.Report) {
 	for _, table := range report.Tables {
 		args := t.argsFor(table.Name, len(report.Tables) > 1)
 		for i := range table.Held {
-			if held := &table.Held[i]; held.Remedy.Command != "" {
+			held := &table.Held[i]
+			if held.Remedy.Command != "" {
 				held.Reason += "; apply it with `" + ingest.CommandLine(held.Remedy, args...) + "`"
 			}
 		}
@@ -108,6 +109,12 @@ func (t *target) spellRemedies(report *ingest.Report) {
 			d.Remedy = d.Advice(args...)
 		}
 	}
+}
+
+// commandFor returns a command about one day of a report's table, in backquotes.
+func (t *target) commandFor(report *ingest.Report, table *ingest.TableReport, name partition.Command, day partition.Day) string {
+	remedy := partition.Remedy{Command: name, Days: partition.Range{Start: day, End: day + 1}}
+	return "`" + ingest.CommandLine(remedy, t.argsFor(table.Name, len(report.Tables) > 1)...) + "`"
 }
 
 // argsFor returns this run's way of finding a table, quoted for a shell.
@@ -133,22 +140,4 @@ func shellQuote(word string) string {
 		return word
 	}
 	return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-}
-
-// dayFlag is a flag that takes a day.
-type dayFlag struct{ day **partition.Day }
-
-func (f dayFlag) Type() string { return "day" }
-
-func (f dayFlag) String() string {
-	if f.day == nil || *f.day == nil {
-		return ""
-	}
-	return (*f.day).String()
-}
-
-func (f dayFlag) Set(text string) error {
-	day, err := partition.ParseDay(text)
-	*f.day = &day
-	return err
 }

@@ -10,6 +10,13 @@ import (
 
 // digest adds up a hash of each row. A sum does not depend on how the rows were cut into blocks and row groups.
 func digest(vector func(field int) *column.Vector, fields, rows int) (sum uint64) {
+	for _, hash := range hashRows(vector, fields, rows) {
+		sum += hash
+	}
+	return sum
+}
+
+func hashRows(vector func(field int) *column.Vector, fields, rows int) []uint64 {
 	hashes := make([]uint64, rows)
 	var word [8]byte
 	for field := range fields {
@@ -32,8 +39,5 @@ func digest(vector func(field int) *column.Vector, fields, rows int) (sum uint64
 			next++
 		}
 	}
-	for _, hash := range hashes {
-		sum += hash
-	}
-	return sum
+	return hashes
 }

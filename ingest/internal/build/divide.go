@@ -76,7 +76,7 @@ func (r *round) divide(ctx context.Context, task *Task) ([]*job, error) {
 		segments = segments[n:]
 	}
 	for _, j := range jobs {
-		spans := min(j.weight/spanBytes+1, int64(r.builder.cores)+1)
+		spans := min(j.weight/spanBytes+1, int64(cap(r.workers))+1)
 		j.groups = make(chan chan *encodedSpan, spans)
 	}
 	return jobs, nil

@@ -18,6 +18,8 @@ type round struct {
 	spec    *Spec
 	guess   *schema.Guess
 	codec   datafile.Codec
+	// visit takes the rows under [VisitRows]. Several workers call it at once.
+	visit func(batch)
 
 	// workers and buffers hold the idle ones. There is a worker for each core,
 	// and one buffer more, so that reading goes on while all of them encode.
@@ -30,22 +32,8 @@ type round struct {
 // Run carries out an order. Its tasks run side by side, so that one's writes overlap with another's parsing.
 // After an error, the results of the tasks that did finish are still there. Only [WriteRows] needs a stage.
 func (b *Builder) Run(ctx context.Context, stage *output.Stage, order *Order) ([]*Result, error) {
-	r := &round{
-		builder: b,
-		stage:   stage,
-		spec:    &order.Spec,
-		guess:   b.Rules.NewGuess(order.Spec.Base, order.Spec.Settled),
-		codec:   datafile.Codecs[b.def.Compression],
-		workers: make(chan *worker, b.cores),
-		buffers: make(chan []byte, b.cores+1),
-		backlog: semaphore.NewWeighted(int64(2*b.cores + 1)),
-	}
-	for range cap(r.workers) {
-		r.workers <- newWorker(r)
-	}
-	for range cap(r.buffers) {
-		r.buffers <- nil
-	}
+	r := b.newRound(&order.Spec, b.cores)
+	r.stage = stage
 	results := make([]*Result, len(order.Tasks))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(b.cores, 16))
@@ -56,6 +44,25 @@ func (b *Builder) Run(ctx context.Context, stage *output.Stage, order *Order) ([
 		})
 	}
 	return results, group.Wait()
+}
+
+func (b *Builder) newRound(spec *Spec, cores int) *round {
+	r := &round{
+		builder: b,
+		spec:    spec,
+		guess:   b.Rules.NewGuess(spec.Base, spec.Settled),
+		codec:   datafile.Codecs[b.def.Compression],
+		workers: make(chan *worker, cores),
+		buffers: make(chan []byte, cores+1),
+		backlog: semaphore.NewWeighted(int64(2*cores + 1)),
+	}
+	for range cap(r.workers) {
+		r.workers <- newWorker(r)
+	}
+	for range cap(r.buffers) {
+		r.buffers <- nil
+	}
+	return r
 }
 
 // run carries out one task.

@@ -201,6 +201,9 @@ func (s *sink) finishFile() error {
 	if s.writer == nil {
 		return nil
 	}
+	if described := s.round.spec.Described; described != nil {
+		s.columns = described
+	}
 	f, err := s.writer.Finish(s.task.Partition, s.round.spec.Charter, s.columns, s.units)
 	s.result.Files = append(s.result.Files, File{Stored: f, Fields: s.fields, FirstInput: s.firstInput})
 	s.writer = nil

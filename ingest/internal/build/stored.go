@@ -89,7 +89,8 @@ func (w *worker) convert(c *column.Column, stored *column.Vector, parts []*part)
 	if err != nil {
 		return nil, fmt.Errorf("column %q cannot become %s: %w", c.Name, c.Type, err)
 	}
-	if !c.Pinned {
+	comesBack := slices.ContainsFunc(parts, func(p *part) bool { return p.segment.input.Kept != nil })
+	if !c.Pinned && !comesBack {
 		return converted, nil
 	}
 	rest := *stored

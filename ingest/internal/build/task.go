@@ -38,6 +38,8 @@ type Spec struct {
 	Base []column.Column `json:"base"`
 	// Settled has the final columns. If it is nil, the tasks guess.
 	Settled []column.Column `json:"settled"`
+	// Described, if set, goes into the footers in place of the columns that the rows were built by.
+	Described []column.Column `json:"described,omitempty"`
 	// Past is needed for inputs that are to be reshaped.
 	Past shape.Past `json:"past"`
 }
@@ -50,6 +52,7 @@ const (
 	WriteRows  Goal = iota
 	CountRows       // only count them, and learn from them
 	DigestRows      // also fill in [Yield.Digest]
+	VisitRows       // hand them to a [Comparison]
 )
 
 // Task is a run of whole days of one partition.

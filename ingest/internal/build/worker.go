@@ -186,6 +186,9 @@ func (w *worker) append(p *part, vector func(field int) *column.Vector, rows int
 	if w.round.spec.Goal == DigestRows {
 		p.digest += digest(vector, len(w.program.Fields), rows)
 	}
+	if w.round.visit != nil && rows > 0 {
+		w.round.visit(batch{rows: rows, vector: vector})
+	}
 	if w.round.spec.Goal != WriteRows || rows == 0 {
 		return
 	}

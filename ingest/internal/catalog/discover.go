@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -54,6 +55,26 @@ func (d *Discovery) Stored() ([]Entry, error) {
 	return entries, nil
 }
 
+// StoredFromSource returns the stored tables that were last refreshed from the source, or all if there are none.
+// Given the output as the source, each table has its own.
+func (d *Discovery) StoredFromSource() ([]Entry, error) {
+	all, err := d.Stored()
+	var fed []Entry
+	for i := range all {
+		stored := d.Existing[i].Manifest
+		if d.Config.Source == d.Config.Output {
+			all[i].Table.Source = cmp.Or(stored.Source, d.Config.Source)
+		}
+		if SameSource(stored, all[i].Table.Source) {
+			fed = append(fed, all[i])
+		}
+	}
+	if len(fed) == 0 || len(d.Named) > 0 {
+		return all, err
+	}
+	return fed, err
+}
+
 func (d *Discovery) newEntry(name string, def config.Definition) (Entry, error) {
 	entry := Entry{
 		Table:     config.Table{Name: name, Source: d.Config.Source, Definition: def},
@@ -73,10 +94,6 @@ func (d *Discovery) Fed() (entries []Entry, warnings []string, err error) {
 	}
 	m := matcher{discovery: d}
 	for i, existing := range d.Existing {
-		// A first run that is under way, or that failed, has a folder but no table yet.
-		if existing.Err == nil && !existing.Manifest.Exists() {
-			continue
-		}
 		c := &candidate{entry: stored[i], manifest: existing.Manifest}
 		m.existing = append(m.existing, c)
 		if SameSource(existing.Manifest, d.Config.Source) || d.hasMovedHere(existing) {
@@ -148,8 +165,8 @@ func (m *matcher) placePattern(def *config.Definition) error {
 }
 
 func hasLoaded(stored *output.Manifest, patterns naming.Patterns) bool {
-	for u := range stored.Units {
-		if patterns.Fit(u.Name) {
+	for name := range stored.Examples {
+		if patterns.Fit(name) {
 			return true
 		}
 	}
@@ -187,7 +204,7 @@ func (m *matcher) hasFeed(c *candidate, stem string) bool {
 		return true
 	}
 	patterns, _ := c.entry.Table.Patterns() // it was checked before it was stored
-	return patterns.Fit(m.discovery.Listing.Guesses(stem)[0].Path())
+	return patterns.Fit(m.discovery.Listing.FirstName(stem))
 }
 
 // isTaken reports whether a table of that name belongs to another feed.

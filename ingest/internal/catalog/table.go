@@ -4,10 +4,9 @@
 package catalog
 
 import (
-	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,30 +19,6 @@ import (
 	"github.com/dayfold/dayfold/partition"
 )
 
-// Mode is what a run is for.
-type Mode int
-
-// The modes. Only the first writes.
-const (
-	Write  Mode = iota // refresh and rebuild
-	Plan               // foresee a refresh, without parsing new days
-	Verify             // compare the table with its source
-	Sample             // parse the offer to learn its columns
-)
-
-// Intent is what a request asks of one table.
-type Intent struct {
-	Mode       Mode
-	AsOf       *partition.Day
-	Rebuild    *partition.Selection
-	Range      *partition.Range
-	AllowDrop  bool
-	KeepWindow bool
-	Watching   bool
-	// TaskBytes is the size of a build task, or 0 for the planner's default.
-	TaskBytes int64
-}
-
 // Table is a table's settings for one attempt. Nothing changes them once they are resolved.
 type Table struct {
 	Name   string
@@ -55,6 +30,10 @@ type Table struct {
 	Previous   config.Definition
 	Controls   config.Controls
 	Intent     Intent
+
+	// Edition has the columns that a change by hand leaves the table with. Undoes is the commit that an undo of a whole run takes back.
+	Edition output.Edition
+	Undoes  int64
 
 	// Today is the day as of which the table is laid out, and Clock the real one.
 	Today partition.Day
@@ -78,7 +57,7 @@ func Resolve(entry Entry, intent Intent, clock partition.Day, stored Stored) (Ta
 	switch {
 	case intent.Range != nil && manifest.Exists():
 		return Table{}, config.Errorf("--range-start and --range-end are for trying a definition out, and need an empty output")
-	case intent.Rebuild != nil && !manifest.Exists():
+	case !intent.IsRefresh() && !manifest.Exists():
 		return Table{}, config.Errorf("the table does not exist yet: run refresh first")
 	}
 	settings, err := entry.settings(manifest)
@@ -93,6 +72,7 @@ func Resolve(entry Entry, intent Intent, clock partition.Day, stored Stored) (Ta
 		Previous:   StoredDefinition(manifest),
 		Controls:   settings.Controls,
 		Intent:     intent,
+		Edition:    manifest.Edition(),
 		Today:      clock,
 		Clock:      clock,
 	}
@@ -102,19 +82,57 @@ func Resolve(entry Entry, intent Intent, clock partition.Day, stored Stored) (Ta
 	case intent.AsOf != nil:
 		t.Today = *intent.AsOf
 	}
-	if intent.Rebuild != nil {
+	if !intent.IsRefresh() {
 		t.Definition = forRebuild(t.Previous, settings.Definition)
-		if ignored := Edits(&t.Definition, &settings.Definition); len(ignored) > 0 {
-			t.Warnings = append(t.Warnings, "a rebuild goes by the stored definition; refresh takes up "+strings.Join(ignored, ", "))
+	}
+	if ignored := Edits(&t.Definition, &settings.Definition); len(ignored) > 0 && intent.Rebuild != nil {
+		t.Warnings = append(t.Warnings, "a rebuild goes by the stored definition; refresh takes up "+strings.Join(ignored, ", "))
+	}
+	if intent.Undo != nil {
+		t.Definition = t.Previous
+	}
+	if intent.UndoesRun() {
+		if err := t.goBack(manifest); err != nil {
+			return Table{}, err
 		}
 	}
 	t.Renames = validNames(stored, t.Definition.CanonicalEncoding())
 	return t, nil
 }
 
+// goBack gives the table the definition and columns from before its last change. Every page must be open.
+func (t *Table) goBack(m *output.Manifest) error {
+	t.Undoes = m.LastStanding()
+	switch {
+	case t.Undoes == 0:
+		return errors.New("there is nothing to undo: every change that the table remembers has been taken back")
+	case t.Undoes <= m.Past.Final:
+		return fmt.Errorf("the last change cannot be taken back, since what it replaced is no longer kept (keep_replaced is %s). "+
+			"`drop` removes a day, and `history --day` shows what `undo --day` can still reach", config.Duration(t.Previous.KeepReplacedTime()))
+	}
+	t.Edition = m.EditionBefore(t.Undoes)
+	if t.Edition.Charter.Definition == nil { // before its first load, the table had none
+		t.Edition.Charter = m.Charter
+		t.Edition.Keep = m.Keep
+	}
+	t.Definition = DefinitionOf(t.Edition.Charter)
+	return nil
+}
+
+// Building returns the definition that the table's files are built by.
+func (t *Table) Building() config.Definition {
+	if t.Intent.Shapes() {
+		return t.Definition
+	}
+	return config.Definition{Compression: t.Definition.Compression, Format: t.Definition.Format, DateKey: t.Definition.DateKey}
+}
+
 // StoredDefinition returns the definition of the last refresh. A table that does not exist has the defaults.
-func StoredDefinition(m *output.Manifest) (def config.Definition) {
-	_ = json.Unmarshal(m.Definition, &def) // the checksum has vouched for it
+func StoredDefinition(m *output.Manifest) config.Definition { return DefinitionOf(m.Charter) }
+
+// DefinitionOf returns the definition that a charter holds.
+func DefinitionOf(charter output.Charter) (def config.Definition) {
+	_ = json.Unmarshal(charter.Definition, &def) // the checksum has vouched for it
 	return def
 }
 
@@ -171,48 +189,15 @@ func (t *Table) Query(stored *output.Manifest) source.Query {
 		Definition: &t.Definition,
 		Stored:     stored,
 		Previous:   &t.Previous,
-		TakeYoung:  t.Intent.Mode != Write,
+		TakeYoung:  t.Intent.Mode != Write || t.Intent.Amends(),
 	}
 }
 
 // Charter returns what the table is to store about itself. Only a refresh stores a definition.
-func (t *Table) Charter(stored *output.Manifest, feed *output.Feed) output.Charter {
-	if t.Intent.Rebuild != nil {
-		return stored.Charter
+func (t *Table) Charter(feed *output.Feed) output.Charter {
+	if !t.Intent.IsRefresh() {
+		return t.Edition.Charter
 	}
 	definition, _ := json.Marshal(t.Definition.Portable()) // plain data
 	return output.Charter{Definition: definition, Feed: feed}
-}
-
-// Edits lists the keys whose values differ between two definitions, each as it is set afterwards.
-func Edits(before, after *config.Definition) []string {
-	was := keyValues(before)
-	is := keyValues(after)
-	var edits []string
-	for key, value := range is {
-		if was[key] != value {
-			edits = append(edits, fmt.Sprintf("%s = %.200s", key, value))
-		}
-	}
-	for key := range was {
-		if _, stays := is[key]; !stays {
-			edits = append(edits, "the removal of "+key)
-		}
-	}
-	slices.Sort(edits)
-	return edits
-}
-
-func keyValues(def *config.Definition) map[string]string {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	var raw map[string]json.RawMessage
-	_ = encoder.Encode(def.Portable()) // plain data
-	_ = json.Unmarshal(text.Bytes(), &raw)
-	values := map[string]string{}
-	for key, value := range raw {
-		values[key] = string(value)
-	}
-	return values
 }

@@ -29,7 +29,8 @@ type columns struct {
 // baseColumns returns the stored columns. If a changed definition has every row read again, the types start afresh.
 func baseColumns(b *Basis, p *proposal) []column.Column {
 	table := &b.Table
-	edited := catalog.Recipe(&table.Previous) != p.request.Recipe || table.Previous.CanonicalEncoding() != p.request.Encoding
+	edited := catalog.Recipe(&table.Previous) != p.request.Recipe || table.Previous.CanonicalEncoding() != p.request.Encoding ||
+		catalog.DropsAFrom(&table.Previous, &table.Definition)
 	if edited && table.Intent.Rebuild == nil && !p.keepsStoredRows() {
 		return nil
 	}
@@ -42,7 +43,7 @@ func (p *proposal) keepsStoredRows() bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(p.plan.Steps, func(s partition.Step) bool { return len(s.Kept) > 0 })
+	return slices.ContainsFunc(p.plan.Steps, func(s partition.Step) bool { return len(s.Kept)+len(s.Sealed) > 0 })
 }
 
 // settle decides the columns from the deliveries that have been read, and checks the definition against them.
@@ -107,9 +108,12 @@ func surveysOf(reads []*build.Read) []*schema.Survey {
 
 func (p *proposal) storedHeader(b *Basis) schema.StoredHeader {
 	header := schema.StoredHeader{Names: b.Stored.Header}
-	if files := p.names.state.Files; len(files) > 0 {
+	if files := p.names.state.Files; len(files) > 0 && b.Stored.Pages[len(b.Stored.Pages)-1].Open {
 		units := files[len(files)-1].Units
 		header.Part = units[len(units)-1].Part
+	} else if names := slices.Collect(b.Stored.Examples); len(names) > 0 {
+		last, _ := p.names.readName(names[len(names)-1])
+		header.Part = last.Part
 	}
 	return header
 }
@@ -130,7 +134,10 @@ func shapesDifferently(shaping *shape.Shape, base, settled []column.Column) bool
 
 // past describes how the stored rows were shaped.
 func past(b *Basis) shape.Past {
-	before := &b.Table.Previous
+	return pastOf(b, &b.Table.Previous, b.Stored.Columns, b.Stored.Fields)
+}
+
+func pastOf(b *Basis, before *config.Definition, columns []column.Column, fields []column.Field) shape.Past {
 	past := shape.Past{
 		Where:          before.Where,
 		LookupsChanged: !catalog.SameLookups(before, &b.Table.Definition),
@@ -141,10 +148,10 @@ func past(b *Basis) shape.Past {
 			past.Computed = append(past.Computed, c)
 		}
 	}
-	for _, c := range b.Stored.Columns {
+	for _, c := range columns {
 		past.Source = append(past.Source, column.Key(b.Rules.Target(c.Name)))
 	}
-	for _, f := range b.Stored.Fields {
+	for _, f := range fields {
 		past.Stored = append(past.Stored, column.Key(b.Rules.Target(f.Name)))
 	}
 	return past

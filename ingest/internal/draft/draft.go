@@ -15,13 +15,16 @@ import (
 	"github.com/dayfold/dayfold/ingest/internal/shape"
 	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // Basis is what a run starts from.
 type Basis struct {
-	Table  catalog.Table
+	Table catalog.Table
+	// Stored and Offer are set through [Basis.Use].
 	Stored *output.Manifest
 	Offer  *source.Offer
+	Now    time.Time
 	// Rules and Shape are the definition, ready for use.
 	Rules *schema.Rules
 	Shape *shape.Shape
@@ -34,13 +37,58 @@ type Basis struct {
 	Abandoned bool
 	// OldSourceExists is set if the source of the last refresh may still be there.
 	OldSourceExists bool
+	// HasKept reports whether a file of kept rows was there when the table was loaded.
+	HasKept func(partition.Place) bool
+
+	// offered has the deliveries that the run plans, and sealedOffer the days of the others.
+	offered     []partition.Delivery
+	sealedOffer []partition.Day
+}
+
+// Use sets the stored table and the offer, at the start and whenever a move has brought another.
+func (b *Basis) Use(stored *output.Manifest, offer *source.Offer) {
+	b.Stored = stored
+	b.Offer = offer
+	layout, _ := b.layouts()
+	planned := map[partition.Day]bool{}
+	b.sealedOffer = nil
+	for _, offered := range offer.Days {
+		if stored.IsOpen(offered.Day) || layout.Expired(offered.Day) {
+			planned[offered.Day] = true
+		} else {
+			b.sealedOffer = append(b.sealedOffer, offered.Day)
+		}
+	}
+	b.offered = nil
+	if len(planned) > 0 {
+		b.offered = offer.Deliveries(func(day partition.Day) bool { return planned[day] })
+	}
+}
+
+// layouts returns the policy as the planner will lay it out, and as it was at the last refresh.
+func (b *Basis) layouts() (layout, previous partition.Layout) {
+	request := partition.Request{Today: b.Table.Today, Clock: b.Table.Clock}
+	if !b.Table.Intent.IsRefresh() {
+		request.Rebuild = &partition.Selection{}
+	}
+	today, last := request.Days(&b.Stored.State)
+	policy := b.Table.Definition.Policy()
+	return policy.At(today), policy.At(last)
+}
+
+func (b *Basis) selects(selection *partition.Selection) func(partition.Day) bool {
+	policy := b.Table.Definition.Policy()
+	return func(day partition.Day) bool { return selection.Covers(day, policy) }
 }
 
 // Move is what to do next. Exactly one field is set.
 type Move struct {
+	// Open has the indexes of sealed pages.
+	Open    []int
 	Inspect *build.Inspection
 	Locate  []build.Search
 	Build   *build.Order
+	Keep    []output.Excerpt
 	Relist  *Relist
 	Done    *Outcome
 }
@@ -69,6 +117,9 @@ func Next(b *Basis, l *Ledger) (Move, error) {
 	if relist := awaitYoungFiles(b, l); relist != nil {
 		return Move{Relist: relist}, nil
 	}
+	if pages := pagesToOpen(b); len(pages) > 0 {
+		return Move{Open: pages}, nil
+	}
 	names, inspection := readNames(b, l)
 	if inspection == nil {
 		inspection = countSources(b, l, names)
@@ -77,7 +128,14 @@ func Next(b *Basis, l *Ledger) (Move, error) {
 		return Move{Inspect: inspection}, nil
 	}
 
-	p, move, err := propose(b, l, names)
+	proposeChange := propose
+	switch intent := &b.Table.Intent; {
+	case intent.Diff != nil:
+		return compareDay(b, l, names)
+	case intent.Amends():
+		proposeChange = proposeAmendment
+	}
+	p, move, err := proposeChange(b, l, names)
 	if p == nil {
 		return move, err
 	}
@@ -104,7 +162,8 @@ func Next(b *Basis, l *Ledger) (Move, error) {
 
 // isBatch reports whether the run is worth waiting in. A watching one leaves that to the next.
 func (b *Basis) isBatch() bool {
-	return b.Table.Intent.Mode == catalog.Write && !b.Table.Intent.Watching
+	intent := &b.Table.Intent
+	return intent.Mode == catalog.Write && !intent.Watching && !intent.Amends()
 }
 
 func awaitYoungFiles(b *Basis, l *Ledger) *Relist {
@@ -120,7 +179,7 @@ func lookAgain(b *Basis, l *Ledger, p *proposal) *Relist {
 	if b.isBatch() && !l.Relisted[Busy] && l.hasBusyFiles() {
 		return &Relist{Reason: Busy, Pause: b.Offer.Settle}
 	}
-	dropsForAbsence := p.request.MirrorDeletes || p.request.AllowDrop
+	dropsForAbsence := p.amendment == nil && (p.request.MirrorDeletes || p.request.AllowDrop)
 	if b.Offer.Reused && dropsForAbsence && !l.Relisted[Outdated] && p.letsUnitsGo() {
 		return &Relist{Reason: Outdated}
 	}

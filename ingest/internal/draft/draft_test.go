@@ -38,7 +38,7 @@ func TestNext(t *testing.T) {
 		"a day is added":        {then: situation{files: "0106"}, want: "write (0105) 0106; commit 0105=a 0106=a 0205=a"},
 		"a file is touched":     {then: situation{files: "0105' 0205"}, want: "hash 0105; commit 0105=a 0205=a"},
 		"a file is moved":       {then: situation{files: "done/0105"}, want: "hash done/0105; commit done/0105=a 0205=a"},
-		"a day is corrected":    {then: situation{files: "0105_v2=b"}, want: "write 0105_v2; commit 0105_v2=b 0205=a"},
+		"a day is corrected":    {then: situation{files: "0105_v2=b"}, want: "write 0105_v2; keep; commit 0105_v2=b 0205=a"},
 		"a day would be empty":  {then: situation{files: "0105_v2=none"}, want: "write 0105_v2; commit 0105=a 0205=a, held 0105_v2"},
 		"a column widens":       {then: situation{files: "0305=wide"}, want: "write 0305; write (0105) (0205); locate; commit 0105=a 0205=a 0305=wide"},
 		"an empty first source": {first: situation{files: " "}, then: situation{}, want: "no commit"},
@@ -60,7 +60,7 @@ func TestNext(t *testing.T) {
 		"a mirror drops nothing by an old listing": {
 			first: situation{files: "0105 0205", settings: mirror},
 			then:  situation{files: "0205", settings: mirror, change: reused},
-			want:  "list again; commit 0205=a",
+			want:  "list again; keep; commit 0205=a",
 		},
 		"a new compression rewrites every file": {
 			then: situation{settings: `"compression":"zstd"`},
@@ -68,7 +68,7 @@ func TestNext(t *testing.T) {
 		},
 		"an edit of the reading reaches the days that have a source": {
 			then: situation{files: "0205", settings: `"csv":{"trim":false}`},
-			want: "write 0205; commit 0105=a 0205=a",
+			want: "write 0205; keep; commit 0105=a 0205=a",
 		},
 		"where is tried on the stored rows, and refused": {
 			then: situation{files: "0205", settings: filter},
@@ -80,7 +80,7 @@ func TestNext(t *testing.T) {
 		},
 		"--allow-drop lets it pass": {
 			then: situation{settings: filter, intent: allowDrop},
-			want: "write (0105) (0205); commit 0105=a 0205=a",
+			want: "write (0105) (0205); keep; commit 0105=a 0205=a",
 		},
 		"select is refused before anything is written": {
 			then: situation{settings: `"select":["a"]`},
@@ -93,7 +93,7 @@ func TestNext(t *testing.T) {
 		},
 		"a rebuild leaves other days and edits alone": {
 			then: situation{files: "0105=b 0205=b 0305", settings: filter, intent: rebuild},
-			want: "write 0105; commit 0105=b 0205=a",
+			want: "write 0105; keep; commit 0105=b 0205=a",
 		},
 		"a lost file is loaded again": {then: situation{files: "0105", change: loseJanuary}, want: "write 0105; commit 0105=a 0205=a"},
 		"or else not given up": {
@@ -106,7 +106,7 @@ func TestNext(t *testing.T) {
 		},
 		"a source that has moved may": {
 			then: situation{files: "0105=b 0205'", change: otherSource},
-			want: "hash 0105 0205; write 0105; commit 0105=b 0205=a",
+			want: "hash 0105 0205; write 0105; keep; commit 0105=b 0205=a",
 		},
 		"what a dead run left is worth a commit": {
 			then: situation{change: func(b *Basis) { b.Abandoned = true }},

@@ -64,7 +64,7 @@ func (s situation) basis(t *testing.T, stored *output.Manifest) *Basis {
 	resolved, err := catalog.Resolve(entry, s.intent, day(cmp.Or(s.today, "0315")), catalog.Stored{Manifest: stored})
 	check(t, err)
 
-	var scan source.Scan
+	var objects []storage.Object
 	for file := range strings.FieldsSeq(s.files) {
 		name, text, _ := strings.Cut(strings.TrimSuffix(file, "'"), "=")
 		base := strings.LastIndexByte(name, '/') + 1
@@ -72,16 +72,17 @@ func (s situation) basis(t *testing.T, stored *output.Manifest) *Basis {
 		if strings.HasSuffix(file, "'") {
 			object.Version += "'"
 		}
-		scan.Objects = append(scan.Objects, object)
+		objects = append(objects, object)
 	}
-	slices.SortFunc(scan.Objects, func(a, b storage.Object) int { return strings.Compare(a.Key, b.Key) })
+	scan := source.Scan{Batches: [][]storage.Object{objects}}
 	offer, err := source.NewListing(scan).Offer(resolved.Query(stored), storage.Properties{AtomicFiles: true})
 	check(t, err)
 
 	rules := schema.NewRules(&resolved.Definition, nil)
 	shaping, err := shape.Load(t.Context(), &resolved.Definition, rules, stored.Fields, nil)
 	check(t, err)
-	b := &Basis{Table: resolved, Stored: stored, Offer: offer, Rules: rules, Shape: shaping}
+	b := &Basis{Table: resolved, Rules: rules, Shape: shaping, HasKept: func(partition.Place) bool { return true }}
+	b.Use(stored, offer)
 	if s.change != nil {
 		s.change(b)
 	}
@@ -97,6 +98,7 @@ func (s situation) load(t *testing.T) *output.Manifest {
 		return &output.Manifest{}
 	}
 	outcome.Manifest.Sequence = 1
+	outcome.Manifest.Format = output.FormatVersion
 	return outcome.Manifest
 }
 
@@ -118,6 +120,9 @@ func play(t *testing.T, b *Basis) (moves []string, outcome *Outcome, err error) 
 		case move.Locate != nil:
 			l.RecordPlaces(move.Locate, slices.Repeat([]string{"a value"}, len(move.Locate)))
 			moves = append(moves, "locate")
+		case move.Keep != nil:
+			l.RecordKept(move.Keep, slices.Repeat([]partition.Place{{File: "kept"}}, len(move.Keep)))
+			moves = append(moves, "keep")
 		case move.Build != nil:
 			moves = append(moves, carryOut(b, l, move.Build))
 		}

@@ -1,7 +1,9 @@
 package draft
 
 import (
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
@@ -20,6 +22,9 @@ import (
 
 // gate returns a [*LossError] if the proposal may not be committed. To tell, it may need some hashes first.
 func gate(b *Basis, l *Ledger, p *proposal, yields map[unitID]build.Yield) (*build.Inspection, error) {
+	if len(b.Stored.Sealed) > 0 && p.changesFields(b) {
+		return nil, errors.New("the columns would change under files that the run has not opened; this is a fault in dayfold")
+	}
 	if len(b.Stored.Files) == 0 || b.Table.Intent.Mode == catalog.Verify {
 		return nil, nil
 	}
@@ -34,7 +39,7 @@ func gate(b *Basis, l *Ledger, p *proposal, yields map[unitID]build.Yield) (*bui
 	var unknown []partition.Delivery
 	for i := range b.Stored.Files {
 		stored := &b.Stored.Files[i]
-		if g.fates.keptFiles[stored.ID] {
+		if g.fates.keptFiles[stored.ID] && b.Offer.ReadAsBefore == nil {
 			continue
 		}
 		for j := range stored.Units {
@@ -82,6 +87,9 @@ type gatekeeper struct {
 
 	expiry       func() *partition.Expiry
 	offeredByDay func() map[partition.Day][]*partition.Delivery
+	// sourceHasMoved reports whether a new source has any of the loaded files.
+	sourceHasMoved func() bool
+	rivals         func() map[unitID]bool
 }
 
 func newGatekeeper(b *Basis, p *proposal, yields map[unitID]build.Yield) *gatekeeper {
@@ -92,12 +100,18 @@ func newGatekeeper(b *Basis, p *proposal, yields map[unitID]build.Yield) *gateke
 		yields:      yields,
 		today:       *p.plan.Next.AsOf,
 		columnsLost: lostColumns(b, p.columns.fields),
-		past:        past(b),
+		past:        newSpec(b, p, build.CountRows).Past,
 		unshapeable: map[[2]bool]error{},
 	}
+	if b.Table.Undoes != 0 {
+		g.columnsLost = nil // the rows that stay did not have them
+	}
 	g.expiry = sync.OnceValue(func() *partition.Expiry {
-		return new(partition.NewExpiry(&b.Stored.State, p.request.Previous, p.names.offered, p.request.Policy, g.today))
+		days := slices.AppendSeq(slices.Clone(b.sealedOffer), maps.Keys(g.offeredByDay()))
+		return new(partition.NewExpiry(&b.Stored.State, p.request.Previous, days, p.request.Policy, g.today))
 	})
+	g.sourceHasMoved = sync.OnceValue(g.findLoadedFile)
+	g.rivals = sync.OnceValue(g.findRivals)
 	g.offeredByDay = sync.OnceValue(func() map[partition.Day][]*partition.Delivery {
 		byDay := map[partition.Day][]*partition.Delivery{}
 		for i := range p.names.offered {
@@ -128,11 +142,16 @@ func lostColumns(b *Basis, fields []column.Field) (lost []string) {
 
 // harms returns what the proposal does to a unit beyond what may happen unasked.
 func (g *gatekeeper) harms(u *storedUnit) []Harm {
+	if g.fates.stays(u.id.file, u.id.index) && g.rivals()[u.id] && u.was.Rows > 0 {
+		return []Harm{{Kind: Outranked, Rows: u.was.Rows}}
+	}
 	if in := g.fates.rewritten[u.id]; in != nil {
 		return g.harmsOfRewriting(u, in)
 	}
 	switch rows := u.was.Rows; {
-	case rows == 0 || g.isReplaced(u) || g.hasExpired(u) || g.isMirrored(u):
+	case rows == 0 || g.fates.keptFiles[u.id.file]:
+		return nil
+	case g.isNamed(u) || g.isReplaced(u) || g.hasExpired(u) || g.isMirrored(u):
 		return nil
 	case g.basis.Lost[u.id.file] != "":
 		return []Harm{{Kind: FileLost, Rows: rows, Detail: g.basis.Lost[u.id.file]}}
@@ -182,52 +201,6 @@ func (g *gatekeeper) whyUnshapeable(in *partition.Input) error {
 	return err
 }
 
-// isReplaced reports whether a newer delivery takes the unit's place.
-func (g *gatekeeper) isReplaced(u *storedUnit) bool {
-	if in := g.fates.loads[dayPart{u.is.Day, u.is.Part}]; in != nil && in.Version.Rank >= u.is.Version.Rank {
-		return g.wasNewerBefore(u, in)
-	}
-	if set, ok := g.fates.newSets[u.is.Day]; ok && set != u.is.Set {
-		return !u.is.Redated
-	}
-	table := &g.basis.Table
-	if table.Previous.Load != "latest" || table.Definition.Load != "latest" || u.is.Redated {
-		return false
-	}
-	files := g.basis.Stored.Files
-	return u.was.Day < max(g.fates.lastLoad, files[len(files)-1].LastDay())
-}
-
-// wasNewerBefore reports false if only an edit of the naming puts a delivery in the unit's place.
-func (g *gatekeeper) wasNewerBefore(u *storedUnit, in *partition.Input) bool {
-	read := g.basis.Offer.ReadAsBefore
-	if read == nil {
-		return true
-	}
-	old, oldFits := read(u.is.HomeName())
-	young, youngFits := read(in.HomeName())
-	if !oldFits || !youngFits {
-		return !u.is.Redated
-	}
-	return young.Day == old.Day && young.Part == old.Part && !young.Version.Below(old.Version)
-}
-
-// hasExpired reports whether the day that the rows already had is older than the keep that they were loaded under, beyond doubt.
-func (g *gatekeeper) hasExpired(u *storedUnit) bool {
-	return g.proposal.plan.Layout.Expired(u.was.Day) && g.expiry().Doubt(u.was.Day) == partition.NoDoubt
-}
-
-// isMirrored reports whether the stored definition lets the rows leave with their file.
-func (g *gatekeeper) isMirrored(u *storedUnit) bool {
-	b := g.basis
-	before := &b.Table.Previous
-	wasAsked := before.OnMissing == "drop" && b.Table.Definition.OnMissing == "drop" && b.Table.Intent.Rebuild == nil
-	if !wasAsked || u.is.Redated || !catalog.SameSource(b.Stored, b.Table.Source) {
-		return false
-	}
-	return !before.Policy().At(g.today).Closed(u.was.Day)
-}
-
 // hasSource reports whether the unit's text is on offer and can be read. If that is not known, it returns the files that could have it.
 func (g *gatekeeper) hasSource(u *partition.Unit) (offered bool, unknown []partition.Delivery) {
 	p := g.proposal
@@ -258,13 +231,11 @@ func (g *gatekeeper) hasSource(u *partition.Unit) (offered bool, unknown []parti
 func (g *gatekeeper) checkSource() error {
 	b := g.basis
 	table := &b.Table
-	if catalog.SameSource(b.Stored, table.Source) || table.Intent.Rebuild != nil || table.Feed.Configured || !b.OldSourceExists {
+	if catalog.SameSource(b.Stored, table.Source) || !table.Intent.IsRefresh() || table.Feed.Configured || !b.OldSourceExists {
 		return nil
 	}
-	for u := range g.proposal.names.state.Units {
-		if offered, _ := g.hasSource(u); offered {
-			return nil
-		}
+	if g.sourceHasMoved() {
+		return nil
 	}
 	for in := range g.proposal.inputs {
 		if in.Corrects {
@@ -273,6 +244,15 @@ func (g *gatekeeper) checkSource() error {
 		}
 	}
 	return nil
+}
+
+func (g *gatekeeper) findLoadedFile() bool {
+	for u := range g.proposal.names.state.Units {
+		if offered, _ := g.hasSource(u); offered {
+			return true
+		}
+	}
+	return false
 }
 
 // checkRebuild keeps a rebuild from committing without a lost file whose days it does not load.

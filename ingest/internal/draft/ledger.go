@@ -10,6 +10,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/internal/build"
 	"github.com/dayfold/dayfold/internal/column"
+	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
 
@@ -30,6 +31,8 @@ type Ledger struct {
 	// Built has every finished task, oldest first.
 	Built    []*Built              `json:"built"`
 	Relisted map[RelistReason]bool `json:"relisted"`
+	// Kept has where each excerpt has been copied to. That is nowhere if its file is damaged.
+	Kept map[string]partition.Place `json:"kept"`
 	// Opened has the size of each file that was read, by name.
 	Opened map[string]int64 `json:"opened"`
 }
@@ -60,6 +63,7 @@ func (l *Ledger) Rebase(b *Basis) (emptied bool) {
 		Reads:    map[string]*build.Read{},
 		Counts:   map[string]int64{},
 		Places:   map[string]string{},
+		Kept:     map[string]partition.Place{},
 		Relisted: map[RelistReason]bool{},
 		Opened:   map[string]int64{},
 	}
@@ -77,13 +81,30 @@ func (l *Ledger) key(d *partition.Delivery) string { return d.FindingKey(l.Encod
 func (l *Ledger) RecordInspection(inspection *build.Inspection, found []build.Inspected) {
 	for i := range inspection.Deliveries {
 		d := &inspection.Deliveries[i]
-		l.Findings[l.key(d)] = found[i].Finding
+		l.recordFinding(l.key(d), found[i].Finding)
 		l.Opened[d.Name] = d.Size
 		if inspection.Count {
 			l.Counts[l.key(d)] = found[i].Rows
 		}
 	}
 }
+
+// recordFinding does not let a fault, which ends a reading early, hide a hash that is known.
+func (l *Ledger) recordFinding(key string, f partition.Finding) {
+	if known := l.Findings[key]; f.Fault != "" && known.Fingerprint == f.Fingerprint {
+		f.Content = known.Content
+	}
+	l.Findings[key] = f
+}
+
+// RecordKept takes in the result of [Move.Keep].
+func (l *Ledger) RecordKept(excerpts []output.Excerpt, places []partition.Place) {
+	for i := range excerpts {
+		l.Kept[excerptKey(&excerpts[i])] = places[i]
+	}
+}
+
+func excerptKey(excerpt *output.Excerpt) string { return digestOf(excerpt.File.ID, excerpt.Runs) }
 
 // RecordPlaces takes in the result of [Move.Locate].
 func (l *Ledger) RecordPlaces(searches []build.Search, places []string) {
@@ -139,7 +160,7 @@ func (l *Ledger) RecordResults(expected []Built, results []*build.Result) {
 				continue
 			}
 			key := built.Parsed[j]
-			l.Findings[key] = read.Finding
+			l.recordFinding(key, read.Finding)
 			l.Reads[key] = read
 			l.Opened[read.Unit.Name] = read.Unit.Size
 			result.Yields[j].Read = nil // it need not be stored twice

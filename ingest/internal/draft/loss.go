@@ -18,6 +18,7 @@ const (
 	ColumnsRemoved                    // columns leave
 	ValuesAltered                     // a declared type does not keep some values
 	RedatedPastKeep                   // an edited name moves rows to a day that would expire
+	Outranked                         // an edited name makes a file a lower version of another
 	FileLost                          // no copy is left of a data file
 	Unshapeable                       // the stored rows are not enough for the new shaping
 	LookupColumnsLost                 // a lookup file has lost columns
@@ -81,6 +82,7 @@ func (e *LossError) Error() string {
 	} else {
 		fmt.Fprintf(&text, "\nThe definition was edited: %s. Undo that, put the files back, or use --allow-drop if this is meant", strings.Join(e.Edits, ", "))
 	}
+	text.WriteString(". `dayfold history --day` shows what a day has, and `dayfold undo` takes a run back")
 	return text.String()
 }
 
@@ -95,6 +97,8 @@ func (h Harm) describe() string {
 		return fmt.Sprintf("values of the %s would change, among %s (%s)", nameColumns(h.Columns), rows, h.Detail)
 	case RedatedPastKeep:
 		return rows + " would move to days older than keep, and expire"
+	case Outranked:
+		return rows + " would count as an outranked version of another file"
 	case FileLost:
 		return fmt.Sprintf("%s would be given up with %s, which is missing or cut short, unless you restore it from a backup", rows, h.Detail)
 	case Unshapeable:

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,7 +21,27 @@ type names struct {
 	intact   partition.State
 	offered  []partition.Delivery
 	byName   map[string]int // places in offered
+	places   map[string]int // of the files in state, by ID
 	readName source.NameReader
+}
+
+func (n *names) unit(id unitID) *partition.Unit {
+	return &n.state.Files[n.places[id.file]].Units[id.index]
+}
+
+// only returns the names with the deliveries of just some days.
+func (n *names) only(wanted func(partition.Day) bool) *names {
+	few := *n
+	few.offered = slices.DeleteFunc(slices.Clone(n.offered), func(d partition.Delivery) bool { return !wanted(d.Day) })
+	few.index()
+	return &few
+}
+
+func (n *names) index() {
+	n.byName = make(map[string]int, len(n.offered))
+	for i := range n.offered {
+		n.byName[n.offered[i].Name] = i
+	}
 }
 
 // onOffer returns the delivery of the given name, or nil.
@@ -33,22 +54,24 @@ func (n *names) onOffer(name string) *partition.Delivery {
 
 // readNames may need some hashes first, and then returns only the inspection.
 func readNames(b *Basis, l *Ledger) (*names, *build.Inspection) {
-	n := &names{state: b.Stored.State, offered: b.Offer.Deliveries, readName: b.Offer.ReadName}
-	if len(b.Stored.Files) > 0 {
-		n.byName = make(map[string]int, len(n.offered))
-		for i := range n.offered {
-			n.byName[n.offered[i].Name] = i
-		}
+	n := &names{state: b.Stored.State, offered: b.offered, readName: b.Offer.ReadName, places: map[string]int{}}
+	if b.Stored.Exists() {
+		n.index()
 	}
 	n.state.Files = slices.Clone(n.state.Files)
 	for i := range n.state.Files {
-		n.state.Files[i].Units = slices.Clone(n.state.Files[i].Units)
+		f := &n.state.Files[i]
+		f.Units = slices.Clone(f.Units)
+		n.places[f.ID] = i
 	}
 	n.restoreLostBytes()
 	separateEncodings(&b.Table, &n.state)
 	forgetOutdatedFindings(&b.Table, &n.state)
 	for u := range n.state.Units {
 		n.reread(u, b.Offer.Undated)
+	}
+	if b.Offer.ReadAsBefore != nil && !b.Offer.Undated {
+		n.rereadBlocks()
 	}
 	n.intact = n.state
 	if len(b.Lost) > 0 {
@@ -86,6 +109,19 @@ func (n *names) reread(u *partition.Unit, undated bool) {
 		u.Day = read.Day
 		u.Redated = true
 	}
+}
+
+// rereadBlocks gives each block the day and part that its name has now.
+func (n *names) rereadBlocks() {
+	n.state.Blocks = slices.Clone(n.state.Blocks)
+	for i := range n.state.Blocks {
+		block := &n.state.Blocks[i]
+		if read, ok := n.readName(block.Name); ok {
+			block.Day = read.Day
+			block.Part = read.Part
+		}
+	}
+	slices.SortStableFunc(n.state.Blocks, func(a, b partition.Block) int { return cmp.Compare(a.Day, b.Day) })
 }
 
 // restoreLostBytes mends the units of the first release whose names were not UTF-8. Their rows carry the invalid bytes,
@@ -144,62 +180,13 @@ func forgetOutdatedFindings(table *catalog.Table, state *partition.State) {
 	case was.CanonicalEncoding() != is.CanonicalEncoding():
 		state.Findings = nil
 	case !catalog.SameParsing(was, is):
-		hashes := map[string]partition.Finding{}
-		for key, f := range state.Findings {
+		hashes := map[string]partition.Remembered{}
+		for key, known := range state.Findings {
+			f := &known.Finding
 			content := partition.Content{Hash: f.Hash, Bytes: f.Bytes}
-			hashes[key] = partition.Finding{Fingerprint: f.Fingerprint, Content: content, Undecodable: f.Undecodable}
+			known.Finding = partition.Finding{Fingerprint: f.Fingerprint, Content: content, Undecodable: f.Undecodable}
+			hashes[key] = known
 		}
 		state.Findings = hashes
 	}
-}
-
-// date gives files without a date the day on which their text was first seen.
-func (n *names) date(b *Basis, l *Ledger) *build.Inspection {
-	day := b.Table.Today
-	loaded := map[string]*partition.Unit{}
-	for u := range n.intact.Units {
-		day = u.Day
-		loaded[u.Name] = u
-	}
-	changed := false
-	var unknown []partition.Delivery
-	for i := range n.offered {
-		d := &n.offered[i]
-		u := loaded[d.Name]
-		switch {
-		case d.Wait != "":
-		case u == nil:
-			changed = changed || !n.isOutranked(d)
-		case u.Fingerprint != d.Fingerprint:
-			d = d.In(u.Encoding)
-			f := l.Findings[l.key(d)]
-			if f.Fingerprint != d.Fingerprint {
-				unknown = append(unknown, *d)
-			}
-			changed = changed || f.Hash != u.Hash
-		}
-	}
-	if changed {
-		day = max(day, b.Table.Today)
-	}
-	n.offered = slices.Clone(n.offered)
-	for i := range n.offered {
-		n.offered[i].Day = day
-	}
-	n.readName = func(name string) (partition.Delivery, bool) {
-		d, ok := b.Offer.ReadName(name)
-		d.Day = day
-		return d, ok
-	}
-	return inspectOnce(l, unknown, false)
-}
-
-// isOutranked reports whether a loaded unit is the same version of d's part, or a higher one.
-func (n *names) isOutranked(d *partition.Delivery) bool {
-	for u := range n.intact.Units {
-		if u.Part == d.Part && u.Version.Rank >= d.Version.Rank {
-			return true
-		}
-	}
-	return false
 }

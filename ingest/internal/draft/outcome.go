@@ -1,13 +1,9 @@
 package draft
 
 import (
-	"bytes"
-	"cmp"
-	"maps"
-	"reflect"
 	"slices"
 
-	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/build"
 	"github.com/dayfold/dayfold/ingest/internal/catalog"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/output"
@@ -24,7 +20,11 @@ type Outcome struct {
 	Layout     partition.Layout
 	Partitions []Partition
 	Notices    partition.Notices
+	Counts     Counts
 	Warnings   []string
+	// Replaced has the days that have lost a delivery's rows, and Blocked the texts that have just been blocked.
+	Replaced []partition.Day
+	Blocked  []partition.Block
 	// Columns and Fields are the table's after the run.
 	Columns []column.Column
 	Fields  []column.Field
@@ -32,6 +32,8 @@ type Outcome struct {
 	Unreadable []Unreadable
 	// Differences is what a run in the mode [catalog.Verify] has found between the table and its source.
 	Differences []Difference
+	// Comparison is all that a diff gives.
+	Comparison *build.Comparison
 }
 
 // Partition is what a run does to one partition.
@@ -60,6 +62,10 @@ func conclude(b *Basis, l *Ledger, p *proposal, w *work) (Move, error) {
 		Unreadable: unreadable(l, p, w == nil),
 	}
 	mode := b.Table.Intent.Mode
+	if mode == catalog.Verify {
+		o.Differences = differences(b, l, p)
+	}
+	abridge(b, o)
 	if o.Withheld && mode != catalog.Sample {
 		return Move{Done: o}, nil
 	}
@@ -69,19 +75,36 @@ func conclude(b *Basis, l *Ledger, p *proposal, w *work) (Move, error) {
 	o.Warnings = warnings(b, l, p)
 	o.Columns = p.columns.settled
 	o.Fields = p.columns.fields
-	switch mode {
-	case catalog.Write:
+	if mode == catalog.Write || mode == catalog.Plan {
 		o.Partitions = describePartitions(p, w)
-		if next := nextManifest(b, l, p, w); differs(b, p, next) {
-			o.Manifest = next
-		}
-	case catalog.Plan:
-		o.Partitions = describePartitions(p, w)
-	case catalog.Verify:
-		o.Differences = differences(b, l, p)
-	case catalog.Sample:
+	}
+	if mode != catalog.Write {
+		return Move{Done: o}, nil
+	}
+	if err := checkExact(p, w); err != nil {
+		return Move{}, err
+	}
+	next, excerpts := nextManifest(b, l, p, w)
+	if next == nil {
+		return Move{Keep: excerpts}, nil
+	}
+	if differs(b, p, next) {
+		o.Manifest = next
+		o.Replaced = replacedDays(next, b.Stored.Sequence+1)
+	}
+	if p.amendment != nil {
+		o.Blocked = p.amendment.blocks
 	}
 	return Move{Done: o}, nil
+}
+
+func replacedDays(m *output.Manifest, commit int64) (days []partition.Day) {
+	for i := range m.Formers {
+		if f := &m.Formers[i]; f.Until == commit && !f.Rewritten {
+			days = append(days, f.Unit.Day)
+		}
+	}
+	return slices.Compact(days)
 }
 
 func unreadable(l *Ledger, p *proposal, withheld bool) (found []Unreadable) {
@@ -113,6 +136,9 @@ func describePartitions(p *proposal, w *work) []Partition {
 				byDay[day] += n
 			}
 		}
+		for _, f := range step.Sealed {
+			rows += f.Rows
+		}
 		files := step.Kept
 		if built {
 			files = slices.Concat(files, w.files[i])
@@ -124,7 +150,7 @@ func describePartitions(p *proposal, w *work) []Partition {
 		}
 		for j := 0; !built && j < len(step.Tasks); j++ {
 			for _, in := range step.Tasks[j].Inputs {
-				if yield, foreseen := w.yields[unitID{in.From, in.Index}]; foreseen {
+				if yield, foreseen := w.yields[idOf(&in)]; foreseen {
 					in.Rows = yield.Rows
 				}
 				add(in.Day, in.Rows)
@@ -134,81 +160,4 @@ func describePartitions(p *proposal, w *work) []Partition {
 		partitions[i] = Partition{Partition: step.Partition, Action: step.Action, Reason: reason, Rows: rows}
 	}
 	return partitions
-}
-
-func nextManifest(b *Basis, l *Ledger, p *proposal, w *work) *output.Manifest {
-	table := &b.Table
-	next := &output.Manifest{
-		Source:   config.Absolute(table.Source),
-		Charter:  table.Charter(b.Stored, b.Offer.Feed),
-		Columns:  p.columns.settled,
-		Fields:   p.columns.fields,
-		Header:   b.Stored.Header,
-		Held:     p.plan.Notices.Held,
-		Rejected: p.plan.Notices.Rejected,
-		State:    p.plan.Next,
-	}
-	if table.Definition.Format == "delta" {
-		next.Delta = &output.Delta{Retention: table.Definition.RetentionTime()}
-	}
-	for i, step := range p.plan.Steps {
-		next.Files = append(next.Files, step.Kept...)
-		next.Files = append(next.Files, w.files[i]...)
-	}
-	slices.SortFunc(next.Files, func(a, b partition.File) int { return cmp.Compare(a.FirstDay(), b.FirstDay()) })
-	if len(next.Files) > 0 {
-		units := next.Files[len(next.Files)-1].Units
-		read := l.read(&partition.Input{Unit: units[len(units)-1]})
-		if read != nil && len(read.Survey.Names) > 0 {
-			next.Header = read.Survey.Present()
-		}
-	}
-	if table.Intent.Rebuild != nil && b.Stored.Recovered == "" {
-		keepOtherDays(b, next)
-	}
-	return next
-}
-
-// keepOtherDays leaves what a rebuild has not looked at as the last refresh did.
-func keepOtherDays(b *Basis, next *output.Manifest) {
-	table := &b.Table
-	next.Source = b.Stored.Source
-	next.Open = b.Stored.Open
-	isRebuilt := func(n partition.Notice) bool { return table.Intent.Rebuild.Covers(n.Day, table.Definition.Policy()) }
-	others := slices.DeleteFunc(slices.Clone(b.Stored.Rejected), isRebuilt)
-	next.Rejected = append(others, next.Rejected...)
-	if len(catalog.Edits(&table.Previous, &table.Definition)) > 0 {
-		next.Findings = b.Stored.Findings // the rebuild's own hold only under settings that are not stored
-	}
-}
-
-// differs reports whether next is worth a commit.
-func differs(b *Basis, p *proposal, next *output.Manifest) bool {
-	was := b.Stored
-	if !was.Exists() {
-		return len(next.Files) > 0
-	}
-	sameFile := func(x, y partition.File) bool {
-		return x.ID == y.ID && x.Partition == y.Partition && slices.Equal(x.Units, y.Units)
-	}
-	sameDelivery := func(x, y partition.Notice) bool { return x.Day == y.Day && x.File == y.File }
-	sameFault := func(x, y partition.Notice) bool { return sameDelivery(x, y) && x.Reason == y.Reason }
-	unchanged := []bool{
-		was.Recovered == "" && !b.Abandoned,
-		slices.EqualFunc(p.names.state.Files, next.Files, sameFile),
-		was.Source == next.Source,
-		bytes.Equal(was.Definition, next.Definition),
-		reflect.DeepEqual(was.Feed, next.Feed),
-		slices.Equal(was.Columns, next.Columns),
-		slices.Equal(was.Fields, next.Fields),
-		slices.EqualFunc(was.Held, next.Held, sameDelivery),
-		slices.EqualFunc(was.Rejected, next.Rejected, sameFault),
-		reflect.DeepEqual(was.AsOf, next.AsOf),
-		was.Keep == next.Keep,
-		slices.Equal(was.Promises, next.Promises),
-		slices.Equal(was.Open, next.Open),
-		maps.Equal(was.Findings, next.Findings),
-		maps.Equal(was.Leftovers, next.Leftovers),
-	}
-	return slices.Contains(unchanged, false)
 }

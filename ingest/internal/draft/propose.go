@@ -2,7 +2,6 @@ package draft
 
 import (
 	"maps"
-	"math"
 	"slices"
 
 	"github.com/dayfold/dayfold/ingest/internal/build"
@@ -19,6 +18,22 @@ type proposal struct {
 	// reads has what is known of the deliveries that the plan loads, in day order.
 	reads   []*build.Read
 	columns columns
+	// amendment is set if the change is one by hand.
+	amendment *amendment
+}
+
+// run describes the commit for the table's history.
+func (p *proposal) run(b *Basis) partition.Run {
+	run := partition.Run{Time: b.Now, Request: b.Table.Intent.Request, Command: b.Table.Intent.Command()}
+	if p.amendment != nil {
+		run.BackTo = p.amendment.backTo
+	}
+	return run
+}
+
+// expiresRoutinely reports whether a day is older than the keep that it was loaded under, beyond doubt. Its leaving is final.
+func (p *proposal) expiresRoutinely(day partition.Day) bool {
+	return p.amendment == nil && p.plan.Layout.Expired(day) && p.plan.Expiry.Doubt(day) == partition.NoDoubt
 }
 
 // propose plans until the plan and the columns agree. If that takes I/O first, it returns a move instead.
@@ -31,6 +46,10 @@ func propose(b *Basis, l *Ledger, n *names) (*proposal, Move, error) {
 	// Each round rejects a file, or sets one of Reread and Rewrite for good.
 	for {
 		p := &proposal{names: n, request: request, plan: partition.Make(&n.intact, n.offered, request)}
+		reachesEveryDay := p.plan.Unseal || request.Reread || request.Rewrite != ""
+		if sealed := b.Stored.SealedPages(); reachesEveryDay && len(sealed) > 0 {
+			return nil, Move{Open: sealed}, nil
+		}
 		if inspection := p.toInspect(b, l); inspection != nil {
 			return nil, Move{Inspect: inspection}, nil
 		}
@@ -96,6 +115,8 @@ func newRequest(b *Basis, l *Ledger) partition.Request {
 		Lookups:          b.Shape.Lookups,
 		RejoinLosesRows:  rejoinLosesRows(b),
 		Findings:         l.Findings,
+		SealedOffer:      b.sealedOffer,
+		Reread:           table.Intent.IsRefresh() && catalog.DropsAFrom(&table.Previous, def),
 		TaskBytes:        table.Intent.TaskBytes,
 	}
 	switch {
@@ -178,7 +199,8 @@ func (p *proposal) changesFields(b *Basis) bool {
 
 // failsOnFaults reports whether faulty files keep the run from committing anything.
 func (p *proposal) failsOnFaults(b *Basis) bool {
-	return len(p.plan.Notices.Rejected) > 0 && !b.Table.Partial() && b.Table.Intent.Mode != catalog.Verify
+	isStrict := !b.Table.Partial() && b.Table.Intent.Mode != catalog.Verify && p.amendment == nil
+	return isStrict && len(p.plan.Notices.Rejected) > 0
 }
 
 // letsUnitsGo reports whether a stored unit that is not on offer would leave the table.
@@ -193,57 +215,4 @@ func (p *proposal) letsUnitsGo() bool {
 		}
 	}
 	return false
-}
-
-// unitID identifies a stored unit.
-type unitID struct {
-	file  string
-	index int
-}
-
-type dayPart struct {
-	day  partition.Day
-	part string
-}
-
-// fates says what a plan does with the stored units.
-type fates struct {
-	keptFiles map[string]bool
-	// rewritten has the units that go into new files.
-	rewritten map[unitID]*partition.Input
-	// loads has the deliveries that are read, newSets how they divide the days whose units they replace, and lastLoad their last day.
-	loads    map[dayPart]*partition.Input
-	newSets  map[partition.Day]int
-	lastLoad partition.Day
-}
-
-func (p *proposal) fates() *fates {
-	f := &fates{
-		keptFiles: map[string]bool{},
-		rewritten: map[unitID]*partition.Input{},
-		loads:     map[dayPart]*partition.Input{},
-		newSets:   map[partition.Day]int{},
-		lastLoad:  math.MinInt32,
-	}
-	for _, step := range p.plan.Steps {
-		for i := range step.Kept {
-			f.keptFiles[step.Kept[i].ID] = true
-		}
-	}
-	for in := range p.inputs {
-		if in.Stored() {
-			f.rewritten[unitID{in.From, in.Index}] = in
-			continue
-		}
-		f.loads[dayPart{in.Day, in.Part}] = in
-		f.lastLoad = in.Day
-		if in.Corrects {
-			f.newSets[in.Day] = in.Set
-		}
-	}
-	return f
-}
-
-func (f *fates) stays(file string, index int) bool {
-	return f.keptFiles[file] || f.rewritten[unitID{file, index}] != nil
 }

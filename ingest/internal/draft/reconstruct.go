@@ -11,12 +11,11 @@ import (
 
 // Unchanged lists a manifest's partitions as they are stored.
 func Unchanged(m *output.Manifest) (partitions []Partition) {
-	for i := range m.Files {
-		f := &m.Files[i]
-		if i == 0 || f.Partition != m.Files[i-1].Partition {
+	for _, f := range m.Outlines() {
+		if n := len(partitions); n == 0 || f.Partition != partitions[n-1].Partition {
 			partitions = append(partitions, Partition{Partition: f.Partition, Action: partition.Unchanged})
 		}
-		partitions[len(partitions)-1].Rows += f.Rows()
+		partitions[len(partitions)-1].Rows += f.Rows
 	}
 	return partitions
 }
@@ -61,8 +60,7 @@ func Reconstruct(before, after *output.Manifest) *Outcome {
 
 func fileIDs(m *output.Manifest) map[partition.Partition][]string {
 	ids := map[partition.Partition][]string{}
-	for i := range m.Files {
-		f := &m.Files[i]
+	for _, f := range m.Outlines() {
 		ids[f.Partition] = append(ids[f.Partition], f.ID)
 	}
 	return ids

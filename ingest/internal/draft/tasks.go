@@ -1,11 +1,12 @@
 package draft
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
+	"iter"
 	"slices"
 	"strconv"
-	"sync"
 
 	"github.com/zeebo/xxh3"
 
@@ -26,14 +27,37 @@ type work struct {
 	yields map[unitID]build.Yield
 }
 
+// units yields each unit that has been built, with the input that it was built from.
+func (w *work) units(p *proposal) iter.Seq2[*partition.Input, *partition.Unit] {
+	return func(yield func(*partition.Input, *partition.Unit) bool) {
+		files := slices.Concat(w.files...)
+		at := 0
+		for in := range p.inputs {
+			if at == len(files[0].Units) {
+				files = files[1:]
+				at = 0
+			}
+			if !yield(in, &files[0].Units[at]) {
+				return
+			}
+			at++
+		}
+	}
+}
+
 func newSpec(b *Basis, p *proposal, goal build.Goal) build.Spec {
-	return build.Spec{
+	spec := build.Spec{
 		Goal:    goal,
-		Charter: b.Table.Charter(b.Stored, b.Offer.Feed),
+		Charter: b.Table.Charter(b.Offer.Feed),
 		Base:    p.columns.base,
 		Settled: p.columns.settled,
 		Past:    past(b),
 	}
+	if a := p.amendment; a != nil {
+		spec.Described = b.Table.Edition.Columns
+		spec.Past = *cmp.Or(a.past, &spec.Past)
+	}
+	return spec
 }
 
 // firstReading orders the tasks that have a delivery which has not been read. They guess the columns; the others wait for them.
@@ -46,9 +70,12 @@ func firstReading(b *Basis, l *Ledger, p *proposal) *build.Order {
 	rows := findRows(b, l, p)
 	isUnread := func(in partition.Input) bool { return !in.Stored() && l.read(&in) == nil }
 	for _, step := range p.plan.Steps {
-		for i := range step.Tasks {
-			if task := &step.Tasks[i]; slices.ContainsFunc(task.Inputs, isUnread) {
-				order.Tasks = append(order.Tasks, rows.task(task))
+		for _, task := range step.Tasks {
+			if goal != build.WriteRows {
+				task.Inputs = slices.DeleteFunc(slices.Clone(task.Inputs), func(in partition.Input) bool { return !isUnread(in) })
+			}
+			if slices.ContainsFunc(task.Inputs, isUnread) {
+				order.Tasks = append(order.Tasks, rows.task(&task))
 			}
 		}
 	}
@@ -102,7 +129,7 @@ func assemble(b *Basis, l *Ledger, p *proposal) (*work, error) {
 func (w *work) recordYields(inputs []partition.Input, result *build.Result) {
 	for i := range inputs {
 		if in := &inputs[i]; in.Stored() {
-			w.yields[unitID{in.From, in.Index}] = result.Yields[i]
+			w.yields[idOf(in)] = result.Yields[i]
 		}
 	}
 }
@@ -161,10 +188,11 @@ func taskKey(task *partition.Task) string {
 	for i := range task.Inputs {
 		in := &task.Inputs[i]
 		line = binary.AppendVarint(line[:0], int64(in.Day))
-		line = binary.AppendVarint(line, int64(in.Index))
+		id := idOf(in)
+		line = binary.AppendVarint(line, int64(id.index))
 		line = strconv.AppendBool(line, in.Reshape)
 		line = strconv.AppendBool(line, in.Rejoin)
-		for _, text := range [...]string{in.From, in.Name, in.Fingerprint, in.Encoding, in.Home, in.Replaces} {
+		for _, text := range [...]string{id.file, in.Name, in.Fingerprint, in.Encoding, in.Home, in.Replaces} {
 			line = append(append(line, text...), 0)
 		}
 		_, _ = hash.Write(line) // never fails
@@ -214,73 +242,4 @@ func isFinal(b *Basis, l *Ledger, p *proposal, settled *schema.View, task *parti
 		}
 	}
 	return true
-}
-
-// rowFinder knows where rows are: those of stored units, and those of deliveries that this run has read.
-// Rows that an earlier round wrote under a wrong guess are converted where that is exact, and read again otherwise.
-type rowFinder struct {
-	basis  *Basis
-	ledger *Ledger
-	// settled is nil while the columns are not.
-	settled *schema.View
-	stored  map[string]func() []build.Extent // by file, in the order of its units
-	drafted map[string][]build.Extent        // by FindingKey
-}
-
-func findRows(b *Basis, l *Ledger, p *proposal) *rowFinder {
-	r := &rowFinder{basis: b, ledger: l, stored: map[string]func() []build.Extent{}, drafted: map[string][]build.Extent{}}
-	for i := range b.Stored.Files {
-		f := &b.Stored.Files[i]
-		r.stored[f.ID] = sync.OnceValue(func() []build.Extent { return build.Extents(f) })
-	}
-	for _, built := range l.Built {
-		for _, key := range built.Parsed {
-			delete(r.drafted, key) // only the last reading goes with the ledger's survey
-		}
-		hasOtherFields := func(f build.File) bool { return !slices.Equal(f.Fields, p.columns.fields) }
-		if built.Result.Unshaped || b.Shape.Computes() && slices.ContainsFunc(built.Result.Files, hasOtherFields) {
-			continue
-		}
-		for _, f := range built.Result.Files {
-			for i, extent := range build.Extents(&f.Stored) {
-				if key := built.Parsed[f.FirstInput+i]; key != "" {
-					r.drafted[key] = append(r.drafted[key], extent)
-				}
-			}
-		}
-	}
-	return r
-}
-
-func (r *rowFinder) task(planned *partition.Task) build.Task {
-	task := build.Task{Key: taskKey(planned), Partition: planned.Partition, Inputs: make([]build.Input, len(planned.Inputs))}
-	for i := range planned.Inputs {
-		task.Inputs[i] = r.input(&planned.Inputs[i])
-	}
-	return task
-}
-
-func (r *rowFinder) input(planned *partition.Input) build.Input {
-	in := build.Input{Input: *planned}
-	if in.Stored() {
-		in.Extents = []build.Extent{r.stored[in.From]()[in.Index]}
-		return in
-	}
-	read := r.ledger.read(planned)
-	if read == nil {
-		return in
-	}
-	extents := r.drafted[r.ledger.key(&in.Delivery)]
-	if r.settled == nil || extents == nil || !r.basis.Rules.Fits(read.Survey, r.settled, r.basis.Shape.Computes()) {
-		in.Prior = read.Survey
-		return in
-	}
-	in.From = extents[0].File
-	in.Extents = extents
-	in.Content = read.Unit.Content
-	in.Rows = read.Unit.Rows
-	in.Filtered = read.Unit.Filtered
-	in.Quarantine = read.Unit.Quarantine
-	in.Quarantined = read.Unit.Quarantined
-	return in
 }

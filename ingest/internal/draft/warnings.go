@@ -2,12 +2,14 @@ package draft
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/internal/build"
 	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
@@ -16,6 +18,7 @@ import (
 // warnings gives the planner's and the schema's, and names what was skipped or changed unasked.
 func warnings(b *Basis, l *Ledger, p *proposal) []string {
 	all := slices.Concat(warnOfLostFiles(b, p), p.plan.Warnings, warnOfOldReadings(b, p))
+	all = append(all, warnOfTwins(p)...)
 	if len(p.names.offered) == 0 && !b.Stored.Exists() {
 		all = append(all, "the source has no files for this table yet")
 	}
@@ -72,7 +75,7 @@ func (n *names) purgedDays(f *partition.File) (days []partition.Day) {
 func warnOfOldReadings(b *Basis, p *proposal) []string {
 	edited := editedReadings(b)
 	newEncoding := b.Table.Previous.CanonicalEncoding() != p.request.Encoding
-	if len(edited) == 0 && !newEncoding || b.Table.Intent.Rebuild != nil {
+	if len(edited) == 0 && !newEncoding || !b.Table.Intent.IsRefresh() {
 		return nil
 	}
 	fates := p.fates()
@@ -95,7 +98,7 @@ func warnOfOldReadings(b *Basis, p *proposal) []string {
 		edited = append(edited, "encoding")
 	}
 	slices.Sort(days)
-	return []string{fmt.Sprintf("the edit of %s does not reach %s: the files cannot be read again, so the rows stay as they were read",
+	return []string{fmt.Sprintf("the edit of %s does not reach %s: the files are gone or held, so the rows stay as they were read",
 		strings.Join(edited, " and "), partition.SpellDays(days))}
 }
 
@@ -108,6 +111,10 @@ func editedReadings(b *Basis) (edited []string) {
 	}
 	if !catalog.SameCSV(was, is) {
 		edited = append(edited, "[table.csv]")
+	}
+	sourceNames := func(def *config.Definition) []string { return schema.NewRules(def, nil).Declared() }
+	if is.CSV.Header != nil && !*is.CSV.Header && isReordered(sourceNames(was), sourceNames(is)) {
+		edited = append(edited, "the order of the columns")
 	}
 	formatOf := func(def *config.Definition, name string) string {
 		i := slices.IndexFunc(def.Columns, func(c config.Column) bool { return column.Key(c.Name) == column.Key(name) })
@@ -123,6 +130,46 @@ func editedReadings(b *Basis) (edited []string) {
 		}
 	}
 	return edited
+}
+
+// isReordered reports whether a name that both lists have is in another place.
+func isReordered(was, is []string) bool {
+	for i, name := range was {
+		if at := slices.Index(is, name); at >= 0 && at != i {
+			return true
+		}
+	}
+	return false
+}
+
+// warnOfTwins names a new part that has the text of another in its folder. It is more likely a duplicate under a new name.
+func warnOfTwins(p *proposal) []string {
+	type text struct {
+		day          partition.Day
+		folder, hash string
+	}
+	if !p.request.FoldersAreParts || len(p.reads) == 0 {
+		return nil
+	}
+	names := map[text]string{}
+	fates := p.fates()
+	for _, f := range p.names.state.Files {
+		for i, u := range f.Units {
+			if fates.stays(f.ID, i) {
+				names[text{u.Day, path.Dir(u.Name), u.Hash}] = u.Name
+			}
+		}
+	}
+	for _, read := range p.reads {
+		u := &read.Unit
+		key := text{u.Day, path.Dir(u.Name), u.Hash}
+		if twin := names[key]; twin != "" && u.Rows > 0 {
+			return []string{fmt.Sprintf("%s has the same text as %s, and loads as another part: if it is a duplicate, `dayfold undo --day %s` takes it back",
+				u.Name, twin, u.Day)}
+		}
+		names[key] = u.Name
+	}
+	return nil
 }
 
 // warnOfReads gives one warning of each kind for all the files that have something to remark.

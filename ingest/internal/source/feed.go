@@ -36,13 +36,16 @@ func (l *Listing) settleFeed(query Query) (*output.Feed, error) {
 	if stored := query.Stored.Feed; stored != nil && naming.SameStem(stored.Stem, stem) && stored.Order != "" {
 		return &output.Feed{Stem: stem, Order: stored.Order}, nil
 	}
+	listed := cmp.Or(l.feeds()[stem], &feed{})
+	hasLostPattern := query.Stored.Feed == nil && query.Stored.Exists()
+	if !listed.needsOrder && !hasLostPattern {
+		return &output.Feed{Stem: stem}, nil
+	}
 	order, err := naming.Settle(l.witnesses(query, stem))
 	if err != nil {
 		// The error is about these files, so they are not also reported as unmatched.
-		if f := l.feeds()[stem]; f != nil {
-			for _, place := range f.places {
-				l.claims[place].taken = true
-			}
+		for _, f := range listed.files {
+			f.taken = true
 		}
 		return nil, err
 	}
@@ -53,12 +56,11 @@ func (l *Listing) settleFeed(query Query) (*output.Feed, error) {
 func (l *Listing) witnesses(query Query, stem string) []naming.Guess {
 	guesses := l.Guesses(stem)
 	if globs := query.Definition.Exclude; len(globs) > 0 {
-		guesses = slices.DeleteFunc(slices.Clone(guesses), func(g naming.Guess) bool { return excludes(globs, g.Path()) })
+		guesses = slices.DeleteFunc(guesses, func(g naming.Guess) bool { return excludes(globs, g.Path()) })
 	}
 	if query.Stored.Feed != nil {
 		return guesses
 	}
-	guesses = slices.Clip(guesses)
 	for u := range query.Stored.Units {
 		if guess, err := naming.Discover(u.Name); err == nil && guess.Stem == stem {
 			guesses = append(guesses, guess)
@@ -76,7 +78,7 @@ func (l *Listing) chooseStem(query Query) (stem string, found bool, err error) {
 		return l.respell(stem), true, nil
 	}
 	stems := slices.DeleteFunc(l.Stems(), func(stem string) bool {
-		return !slices.ContainsFunc(l.Guesses(stem), func(g naming.Guess) bool { return !excludes(query.Definition.Exclude, g.Path()) })
+		return !slices.ContainsFunc(l.feeds()[stem].files, func(f *file) bool { return !excludes(query.Definition.Exclude, f.object.Key) })
 	})
 	for _, stem := range stems {
 		if strings.EqualFold(cmp.Or(naming.TableName(stem), choice.FolderName), choice.Table) && choice.Configured {
@@ -101,8 +103,8 @@ func storedStem(stored *output.Manifest) (stem string, found bool) {
 	if stored.Feed != nil {
 		return stored.Feed.Stem, true
 	}
-	for u := range stored.Units {
-		if guess, err := naming.Discover(u.Name); err == nil {
+	for name := range stored.Examples {
+		if guess, err := naming.Discover(name); err == nil {
 			return guess.Stem, true
 		}
 	}

@@ -5,8 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
@@ -35,19 +34,24 @@ func (f *Folder) Resume(scan Scan) { f.listing = NewListing(scan) }
 
 // Rescan lists the folder.
 func (f *Folder) Rescan(ctx context.Context) error {
-	started := f.now()
-	objects, err := f.store.List(ctx, "")
+	scan := Scan{Started: f.now()}
+	var mu sync.Mutex
+	err := f.store.List(ctx, "", func(batch []storage.Object) {
+		for i := range batch {
+			batch[i].Key = naming.Escape(batch[i].Key)
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		scan.Batches = append(scan.Batches, batch)
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("the source is not there: %w", err)
 	}
 	if err != nil {
 		return fmt.Errorf("listing the source: %w", err)
 	}
-	for i := range objects {
-		objects[i].Key = naming.Escape(objects[i].Key)
-	}
-	slices.SortFunc(objects, func(a, b storage.Object) int { return strings.Compare(a.Key, b.Key) })
-	f.listing = NewListing(Scan{Objects: objects, Started: started, Ended: f.now()})
+	scan.Ended = f.now()
+	f.listing = NewListing(scan)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -18,6 +19,7 @@ type names struct {
 	texts    []string
 	patterns naming.Patterns
 	feed     *output.Feed
+	exclude  []string
 }
 
 func newNames(def *config.Definition, feed *output.Feed) (*names, error) {
@@ -25,7 +27,7 @@ func newNames(def *config.Definition, feed *output.Feed) (*names, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &names{rules: def.NamingRules(), texts: def.Pattern, patterns: patterns, feed: feed}, nil
+	return &names{rules: def.NamingRules(), texts: def.Pattern, patterns: patterns, feed: feed, exclude: def.Exclude}, nil
 }
 
 func (n *names) undated() bool { return len(n.patterns) > 0 && !n.patterns[0].Dated() }
@@ -37,6 +39,26 @@ func (n *names) read(path string) (partition.Delivery, bool) {
 		return partition.Delivery{}, false
 	}
 	return n.rules.Delivery(name), true
+}
+
+// readIncluded is like read, but an excluded name is not the table's.
+func (n *names) readIncluded(path string) (partition.Delivery, bool) {
+	d, ok := n.read(path)
+	return d, ok && !excludes(n.exclude, path)
+}
+
+func (n *names) equal(other *names) bool {
+	sameFiles := reflect.DeepEqual(n.feed, other.feed) && slices.Equal(n.texts, other.texts) && slices.Equal(n.exclude, other.exclude)
+	return sameFiles && n.rules.SameDay == other.rules.SameDay && slices.Equal(n.rules.Versions, other.rules.Versions)
+}
+
+// dayOf is all of parse that a listing needs for every file. Without patterns, f must be of the feed.
+func (n *names) dayOf(f *file) (partition.Day, error) {
+	if len(n.patterns) == 0 {
+		return f.dates.In(naming.Order(n.feed.Order))
+	}
+	name, err := n.patterns.Match(f.object.Key)
+	return name.Day, err
 }
 
 func (n *names) parse(path string) (naming.Name, error) {

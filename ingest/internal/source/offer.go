@@ -1,12 +1,14 @@
 package source
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
-	"reflect"
 	"slices"
 	"strings"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/naming"
@@ -14,6 +16,15 @@ import (
 )
 
 var errExcluded = errors.New("excluded")
+
+// dated is a file with the day that one table reads in its name.
+type dated struct {
+	file *file
+	day  partition.Day
+}
+
+// filesPerShare is how many names are worth handing to another core.
+const filesPerShare = 1024
 
 // Offer names a table's files, and claims them. It does no I/O.
 func (l *Listing) Offer(query Query, store storage.Properties) (*Offer, error) {
@@ -34,63 +45,109 @@ func (l *Listing) Offer(query Query, store storage.Properties) (*Offer, error) {
 		ListedAt: l.scan.Ended,
 	}
 	if before, err := newNames(query.Previous, query.Stored.Feed); err == nil && query.Stored.Exists() && !before.equal(names) {
-		offer.ReadAsBefore = before.read
+		offer.ReadAsBefore = before.readIncluded
 	}
 	if !store.AtomicFiles {
 		offer.Settle = def.SettleTime()
 	}
 
-	encoding := def.CanonicalEncoding()
-	take := func(place int, name naming.Name, err error) {
-		object := &l.objects[place]
-		if err == nil && excludes(def.Exclude, object.Key) {
-			err = errExcluded
-		}
-		if err != nil {
-			if !errors.Is(err, naming.ErrNoMatch) {
-				l.claims[place].reason = err
-			}
-			return
-		}
-		l.claims[place].taken = true
-		d := names.rules.Delivery(name)
-		d.Fingerprint = object.Version
-		d.Size = object.Size
-		d.Encoding = encoding
+	files := l.claim(names)
+	waits := map[*file]string{}
+	for _, f := range files {
+		var wait string
 		if def.ReadyMarker != "" {
-			d.Wait = l.awaitMarker(object, def.ReadyMarker)
+			wait = l.awaitMarker(f.file.object, def.ReadyMarker)
 		} else if !query.TakeYoung {
-			d.Wait = offer.awaitSettling(object)
+			wait = offer.awaitSettling(f.file.object)
 		}
-		offer.Deliveries = append(offer.Deliveries, d)
+		if wait != "" {
+			waits[f.file] = wait
+		}
 	}
-	if len(names.patterns) > 0 {
-		offer.Deliveries = make([]partition.Delivery, 0, len(l.objects))
-		for place := range l.objects {
-			name, err := names.patterns.Match(l.objects[place].Key)
-			take(place, name, err)
-		}
-	} else if feed != nil && l.feeds()[feed.Stem] != nil {
-		found := l.feeds()[feed.Stem]
-		offer.Deliveries = make([]partition.Delivery, 0, len(found.places))
-		for i, place := range found.places {
-			name, err := found.guesses[i].In(naming.Order(feed.Order))
-			take(place, name, err)
-		}
+	offer.Days = summarize(files, waits)
+	encoding := def.CanonicalEncoding()
+	offer.Deliveries = func(wanted func(partition.Day) bool) []partition.Delivery {
+		chosen := slices.DeleteFunc(slices.Clone(files), func(f dated) bool { return !wanted(f.day) })
+		deliveries := make([]partition.Delivery, len(chosen))
+		inShares(len(chosen), func(i int) {
+			object := chosen[i].file.object
+			d, _ := names.read(object.Key) // it has been read before
+			d.Fingerprint = object.Version
+			d.Size = object.Size
+			d.Encoding = encoding
+			d.Wait = waits[chosen[i].file]
+			deliveries[i] = d
+		})
+		partition.SortDeliveries(deliveries)
+		return deliveries
 	}
 	return offer, nil
 }
 
-func (n *names) equal(other *names) bool {
-	return reflect.DeepEqual(n.rules, other.rules) && reflect.DeepEqual(n.feed, other.feed) && slices.Equal(n.texts, other.texts)
+func inShares(n int, work func(i int)) {
+	inParallel((n+filesPerShare-1)/filesPerShare, func(share int) {
+		for i := share * filesPerShare; i < min((share+1)*filesPerShare, n); i++ {
+			work(i)
+		}
+	})
+}
+
+// claim returns the files that are the table's, and notes in the others why they are not.
+func (l *Listing) claim(names *names) []dated {
+	var candidates []*file
+	if len(names.patterns) > 0 {
+		candidates = slices.Collect(l.files)
+	} else if names.feed != nil && l.feeds()[names.feed.Stem] != nil {
+		candidates = l.feeds()[names.feed.Stem].files
+	}
+	files := make([]dated, len(candidates))
+	inShares(len(candidates), func(i int) {
+		f := candidates[i]
+		day, err := names.dayOf(f)
+		if err == nil && excludes(names.exclude, f.object.Key) {
+			err = errExcluded
+		}
+		switch {
+		case err == nil:
+			f.taken = true
+			files[i] = dated{file: f, day: day}
+		case !errors.Is(err, naming.ErrNoMatch):
+			f.reason = err
+		}
+	})
+	return slices.DeleteFunc(files, func(f dated) bool { return f.file == nil })
+}
+
+// summarize adds up a hash of each file, so that the order of the listing does not matter.
+func summarize(files []dated, waits map[*file]string) []DayOffer {
+	var days []DayOffer
+	places := map[partition.Day]int{}
+	for _, f := range files {
+		at, met := places[f.day]
+		if !met {
+			at = len(days)
+			places[f.day] = at
+			days = append(days, DayOffer{Day: f.day})
+		}
+		object := f.file.object
+		seed := xxh3.HashStringSeed(object.Version, uint64(object.Size))
+		if len(waits) > 0 && waits[f.file] != "" {
+			seed++
+		}
+		days[at].Digest += xxh3.HashStringSeed(object.Key, seed)
+	}
+	slices.SortFunc(days, func(a, b DayOffer) int { return cmp.Compare(a.Day, b.Day) })
+	return days
 }
 
 // awaitSettling says why a file is too young to be read, or returns "". It notes when that will have passed.
 func (o *Offer) awaitSettling(object *storage.Object) string {
 	due := object.ModTime.Add(o.Settle)
+	if o.Settle == 0 || !due.After(o.ListedAt) {
+		return ""
+	}
 	// A time far ahead is another machine's clock, and says nothing about the file's age.
-	farAhead := object.ModTime.After(o.ListedAt.Add(o.Settle))
-	if o.Settle == 0 || !due.After(o.ListedAt) || farAhead {
+	if object.ModTime.After(o.ListedAt.Add(o.Settle)) {
 		return ""
 	}
 	if due.After(o.LastDue) {
@@ -105,14 +162,14 @@ func (o *Offer) awaitSettling(object *storage.Object) string {
 // awaitMarker says why a file's ready marker does not let it be read, or returns "". It claims the marker.
 func (l *Listing) awaitMarker(object *storage.Object, suffix string) string {
 	withoutExtension := strings.TrimSuffix(object.Key, path.Ext(object.Key))
-	for _, marker := range []string{object.Key + suffix, withoutExtension + suffix} {
-		place, found := l.find(marker)
-		if !found {
+	for _, name := range []string{object.Key + suffix, withoutExtension + suffix} {
+		marker := l.byKey()[name]
+		if marker == nil {
 			continue
 		}
-		l.claims[place].taken = true
-		if l.objects[place].ModTime.Before(object.ModTime) {
-			return "it is newer than " + marker
+		marker.taken = true
+		if marker.object.ModTime.Before(object.ModTime) {
+			return "it is newer than " + name
 		}
 		return ""
 	}

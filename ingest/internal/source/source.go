@@ -43,7 +43,10 @@ type Query struct {
 
 // Offer is what a source has for one table at one moment.
 type Offer struct {
-	Deliveries []partition.Delivery
+	// Days has the days for which there is anything, in order.
+	Days []DayOffer
+	// Deliveries returns those of some days, in the planner's order. It does no I/O.
+	Deliveries func(wanted func(partition.Day) bool) []partition.Delivery
 	// Undated is set if the names have no day. That of the deliveries is then zero.
 	Undated bool
 	// Feed is what discovery has settled, for a table without a pattern.
@@ -63,5 +66,23 @@ type Offer struct {
 	Settle time.Duration
 }
 
+// DayOffer stands for the deliveries of one day.
+type DayOffer struct {
+	Day partition.Day
+	// Digest changes whenever one of them comes, goes, changes or becomes ready. Digests of several days may be added up.
+	Digest uint64
+}
+
+// EveryDay asks [Offer.Deliveries] for all.
+func EveryDay(partition.Day) bool { return true }
+
 // A NameReader gives a name its day, part and version, or reports false if the name is not the table's. It does no I/O.
 type NameReader func(name string) (partition.Delivery, bool)
+
+// NoOffer returns the offer of a source that is not asked. No name is the table's.
+func NoOffer() *Offer {
+	return &Offer{
+		Deliveries: func(func(partition.Day) bool) []partition.Delivery { return nil },
+		ReadName:   func(string) (partition.Delivery, bool) { return partition.Delivery{}, false },
+	}
+}

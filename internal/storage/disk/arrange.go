@@ -45,6 +45,15 @@ func (d *Store) Arrange(_ context.Context, c storage.Change) error {
 	return d.syncFolder(folder)
 }
 
+func readFolder(path string) ([]fs.FileInfo, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return f.Readdir(0)
+}
+
 // swap reports false, and leaves the folder alone, if the file system cannot do it.
 func (d *Store) swap(c storage.Change, mode fs.FileMode) (bool, error) {
 	if !canExchange {

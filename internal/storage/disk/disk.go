@@ -84,7 +84,7 @@ func (r *reader) check() error {
 		return nil
 	}
 	info, err := r.file.Stat()
-	if err == nil && describe("", info).Version != r.version {
+	if err == nil && statusOf(info).describe("").Version != r.version {
 		return storage.ErrChanged
 	}
 	return err

@@ -2,103 +2,134 @@ package disk
 
 import (
 	"context"
-	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
-	"strconv"
 	"strings"
+	"sync"
 
-	"github.com/zeebo/xxh3"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/dayfold/dayfold/internal/storage"
 )
 
+// batchEntries is how many entries of a folder one goroutine looks at.
+const batchEntries = 1024
+
 // List implements [storage.Store]. It follows symbolic links, and gives a hidden folder as one entry that ends in a slash.
-func (d *Store) List(ctx context.Context, prefix string) ([]storage.Object, error) {
+func (d *Store) List(ctx context.Context, prefix string, visit func([]storage.Object)) error {
 	root, err := os.Stat(d.Root)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	l := lister{ancestors: []fs.FileInfo{root}}
-	if err := l.walk(ctx, d.path(prefix), prefix); err != nil {
-		return nil, err
-	}
-	return l.objects, nil
-}
-
-// Stat implements [storage.Store].
-func (d *Store) Stat(_ context.Context, key string) (storage.Object, error) {
-	info, err := os.Stat(d.path(key))
-	if err != nil {
-		return storage.Object{}, err
-	}
-	return describe(key, info), nil
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(max(runtime.GOMAXPROCS(0), 4)) // a network share gains from more than there are cores
+	l := &lister{visit: visit, group: group}
+	group.Go(func() error {
+		return l.walk(ctx, folder{path: d.path(prefix), prefix: prefix, ancestors: []fs.FileInfo{root}})
+	})
+	return group.Wait()
 }
 
 type lister struct {
-	objects   []storage.Object
+	visit func([]storage.Object)
+	group *errgroup.Group
+}
+
+type folder struct {
+	path, prefix string
+	// ancestors has the folders that led here. A link to one of them would never end.
 	ancestors []fs.FileInfo
 }
 
-func (l *lister) walk(ctx context.Context, folder, prefix string) error {
-	entries, err := readFolder(folder)
-	if errors.Is(err, fs.ErrNotExist) && prefix != "" {
+// share has an idle goroutine do some work, or else does it itself.
+func (l *lister) share(work func() error) error {
+	if l.group.TryGo(work) {
 		return nil
 	}
-	if err = errors.Join(err, ctx.Err()); err != nil {
+	return work()
+}
+
+func (l *lister) walk(ctx context.Context, f folder) error {
+	dir, err := os.Open(f.path)
+	if errors.Is(err, fs.ErrNotExist) && f.prefix != "" {
+		return nil
+	}
+	if err != nil {
 		return err
 	}
-	l.objects = slices.Grow(l.objects, len(entries))
-	for _, info := range entries {
-		name := info.Name()
-		if info.Mode()&fs.ModeSymlink != 0 {
-			if info, err = os.Stat(filepath.Join(folder, name)); errors.Is(err, fs.ErrNotExist) {
-				continue
-			} else if err != nil {
-				return err
-			}
+	defer dir.Close()
+	var batches sync.WaitGroup
+	defer batches.Wait() // they use the open folder
+	for ctx.Err() == nil {
+		entries, err := dir.ReadDir(batchEntries)
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
-		switch {
-		case info.Mode().IsRegular():
-			l.objects = append(l.objects, describe(prefix+name, info))
-		case !info.IsDir() || name == "lost+found":
-		case strings.HasPrefix(name, "."):
-			l.objects = append(l.objects, storage.Object{Key: prefix + name + "/"})
-		case !slices.ContainsFunc(l.ancestors, func(a fs.FileInfo) bool { return os.SameFile(a, info) }):
-			l.ancestors = append(l.ancestors, info)
-			if err := l.walk(ctx, filepath.Join(folder, name), prefix+name+"/"); err != nil {
-				return err
-			}
-			l.ancestors = l.ancestors[:len(l.ancestors)-1]
+		if err != nil {
+			return err
 		}
+		batches.Add(1)
+		work := func() error {
+			defer batches.Done()
+			return l.describeAll(ctx, f, dir, entries)
+		}
+		if len(entries) < batchEntries {
+			err = work()
+		} else {
+			err = l.share(work)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+func (l *lister) describeAll(ctx context.Context, f folder, dir *os.File, entries []fs.DirEntry) error {
+	objects := make([]storage.Object, 0, len(entries))
+	for _, entry := range entries {
+		var err error
+		if entry.Type().IsRegular() {
+			var s status
+			s, err = statusIn(dir, entry)
+			if err == nil {
+				objects = append(objects, s.describe(f.prefix+entry.Name()))
+			}
+		} else {
+			objects, err = l.follow(ctx, f, entry.Name(), objects)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // what has vanished meanwhile is not there
+			return err
+		}
+	}
+	if len(objects) > 0 {
+		l.visit(objects)
 	}
 	return nil
 }
 
-func readFolder(path string) ([]fs.FileInfo, error) {
-	f, err := os.Open(path)
+// follow looks at an entry that is no plain file. It walks a folder, and adds a linked file to objects.
+func (l *lister) follow(ctx context.Context, f folder, name string, objects []storage.Object) ([]storage.Object, error) {
+	path := filepath.Join(f.path, name)
+	info, err := os.Stat(path)
 	if err != nil {
-		return nil, err
+		return objects, err
 	}
-	defer f.Close()
-	return f.Readdir(0)
-}
-
-// describe makes the version from everything that a change to the file would move.
-// The change time is among it, since tools restore modification times but cannot set that.
-func describe(key string, info fs.FileInfo) storage.Object {
-	inode, changed := identity(info)
-	var stamp [32]byte
-	for i, n := range [...]int64{info.Size(), info.ModTime().UnixNano(), changed, inode} {
-		binary.LittleEndian.PutUint64(stamp[8*i:], uint64(n))
+	isAncestor := func(ancestor fs.FileInfo) bool { return os.SameFile(ancestor, info) }
+	switch {
+	case info.Mode().IsRegular():
+		objects = append(objects, statusOf(info).describe(f.prefix+name))
+	case !info.IsDir() || name == "lost+found":
+	case strings.HasPrefix(name, "."):
+		objects = append(objects, storage.Object{Key: f.prefix + name + "/"})
+	case !slices.ContainsFunc(f.ancestors, isAncestor):
+		below := folder{path: path, prefix: f.prefix + name + "/", ancestors: append(slices.Clip(f.ancestors), info)}
+		err = l.share(func() error { return l.walk(ctx, below) })
 	}
-	return storage.Object{
-		Key:     key,
-		Size:    info.Size(),
-		ModTime: info.ModTime(),
-		Version: strconv.FormatUint(xxh3.Hash(stamp[:]), 36),
-	}
+	return objects, err
 }

@@ -3,7 +3,9 @@ package disk
 import (
 	"io/fs"
 	"os"
+	"path/filepath"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -55,4 +57,17 @@ func setDirect(f *os.File, on bool) {
 // aligned returns the part of buffer that starts on a page, as direct writes need.
 func aligned(buffer []byte) []byte {
 	return buffer[-uintptr(unsafe.Pointer(unsafe.SliceData(buffer)))%pageBytes:]
+}
+
+// statusIn asks the open folder, which spares the kernel from resolving the whole path for each file.
+func statusIn(dir *os.File, entry fs.DirEntry) (status, error) {
+	var stat unix.Stat_t
+	err := error(unix.EINTR)
+	for err == unix.EINTR { //nolint:errorlint // system calls return bare numbers
+		err = unix.Fstatat(int(dir.Fd()), entry.Name(), &stat, 0)
+	}
+	if err != nil {
+		return status{}, &fs.PathError{Op: "stat", Path: filepath.Join(dir.Name(), entry.Name()), Err: err}
+	}
+	return status{size: stat.Size, modified: time.Unix(stat.Mtim.Unix()), changed: stat.Ctim.Nano(), inode: int64(stat.Ino)}, nil
 }

@@ -2,10 +2,21 @@
 
 package disk
 
-import "os"
+import (
+	"io/fs"
+	"os"
+)
 
 func openForWriting(*os.File) bool { return false }
 
 func setDirect(*os.File, bool) {}
 
 func aligned(buffer []byte) []byte { return buffer }
+
+func statusIn(_ *os.File, entry fs.DirEntry) (status, error) {
+	info, err := entry.Info()
+	if err != nil {
+		return status{}, err
+	}
+	return statusOf(info), nil
+}

@@ -98,29 +98,6 @@ func (s *Store) Properties() storage.Properties {
 	return storage.Properties{HighLatency: true, AtomicFiles: true}
 }
 
-// List implements [storage.Store].
-func (s *Store) List(ctx context.Context, prefix string) ([]storage.Object, error) {
-	var objects []storage.Object
-	pages := s3.NewListObjectsV2Paginator(s.client, &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: s.key(prefix)})
-	for pages.HasMorePages() {
-		page, err := pages.NextPage(ctx)
-		if err != nil {
-			return nil, s.failed("listing", prefix, err)
-		}
-		for _, o := range page.Contents {
-			if key, ok := strings.CutPrefix(aws.ToString(o.Key), s.prefix); ok && key != "" && !strings.HasSuffix(key, "/") {
-				objects = append(objects, storage.Object{
-					Key:     key,
-					Size:    aws.ToInt64(o.Size),
-					ModTime: aws.ToTime(o.LastModified),
-					Version: version(o.ETag),
-				})
-			}
-		}
-	}
-	return objects, nil
-}
-
 // Stat implements [storage.Store].
 func (s *Store) Stat(ctx context.Context, key string) (storage.Object, error) {
 	head, err := s.client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &s.bucket, Key: s.key(key)})

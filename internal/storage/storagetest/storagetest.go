@@ -13,6 +13,8 @@ import (
 	"sync"
 	"testing"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dayfold/dayfold/internal/storage"
 )
 
@@ -29,7 +31,7 @@ func must(t *testing.T, err error) {
 // Keys lists the files under a prefix as KEY:SIZE, in order.
 func Keys(t *testing.T, s storage.Store, prefix string) string {
 	t.Helper()
-	objects, err := s.List(t.Context(), prefix)
+	objects, err := storage.ListAll(t.Context(), s, prefix)
 	must(t, err)
 	var names []string
 	for _, o := range objects {
@@ -50,10 +52,27 @@ func Noise(size int) []byte {
 func Run(t *testing.T, s storage.Store) {
 	t.Helper()
 	for name, check := range map[string]func(*testing.T, storage.Store){
-		"listing": conformListing, "ranges": conformRanges, "versions": conformVersions,
+		"listing": conformListing, "long listing": conformLongListing, "ranges": conformRanges, "versions": conformVersions,
 		"one winner": conformPutNew, "arranging": conformArrange, "locks": conformLocks,
 	} {
 		t.Run(name, func(t *testing.T) { check(t, s) })
+	}
+}
+
+// conformLongListing has more files than one reply or batch holds, with folders and files on either side of each other.
+func conformLongListing(t *testing.T, s storage.Store) {
+	var want []string
+	var writers errgroup.Group
+	writers.SetLimit(storage.Overlap)
+	for i := range 2400 {
+		key := fmt.Sprintf("long/only/%02d%s%04d", max(i/50, 22), []string{"/", ".", "_"}[min(i%40, 2)], i)
+		want = append(want, key+":0")
+		writers.Go(func() error { return storage.WriteAll(t.Context(), s, key, nil) })
+	}
+	must(t, writers.Wait())
+	slices.Sort(want)
+	if got := strings.Fields(Keys(t, s, "long/")); !slices.Equal(got, want) {
+		t.Errorf("%d files are listed, want each of %d once", len(got), len(want))
 	}
 }
 
@@ -100,7 +119,7 @@ func conformRanges(t *testing.T, s storage.Store) {
 
 func conformVersions(t *testing.T, s storage.Store) {
 	must(t, s.PutNew(t.Context(), "pin/a", []byte("one")))
-	listed, err := s.List(t.Context(), "pin/")
+	listed, err := storage.ListAll(t.Context(), s, "pin/")
 	must(t, err)
 	if got, err := storage.ReadAll(t.Context(), s, listed[0]); string(got) != "one" {
 		t.Fatal(got, err)

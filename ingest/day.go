@@ -1,0 +1,95 @@
+package ingest
+
+import (
+	"context"
+
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/ingest/internal/draft"
+	"github.com/dayfold/dayfold/ingest/internal/source"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// PastDelivery is a delivery that a day has, or has had. Its State is "current", "replaced", "dropped" or "undone".
+type PastDelivery = draft.PastDelivery
+
+const historyCommand = "history"
+
+// DayHistory lists, in each table's report, every delivery that a day has had. It does not look at the source.
+// Of the request it uses only Tables.
+func (j *Job) DayHistory(ctx context.Context, req Request, day partition.Day) (*Report, error) {
+	r := j.newRun(Request{ID: req.ID, Tables: req.Tables, Overrides: evenIfDisabled}, historyCommand, catalog.Plan)
+	return r.end(ctx, r.eachTable(ctx, func(ctx context.Context, entry catalog.Entry, report *TableReport) error {
+		stored, table, err := r.openDay(ctx, entry, day)
+		if err != nil {
+			return err
+		}
+		report.describeStored(stored.Manifest, table.Today)
+		report.describeState(stored)
+		table.Definition = table.Previous
+		report.Deliveries = r.newBasis(&table, stored).Deliveries(new(stored.History(day)))
+		return nil
+	}))
+}
+
+// openDay loads a table with one day's page, and its settings.
+func (r *run) openDay(ctx context.Context, entry catalog.Entry, day partition.Day) (opened *output.Snapshot, table catalog.Table, err error) {
+	err = r.read(ctx, entry, func(stored *output.Snapshot, _ bool) error {
+		table, err = catalog.Resolve(entry, r.intent(entry.Table.Name), r.job.Today(), catalog.Stored{Manifest: stored.Manifest})
+		opened = stored
+		if err == nil && !stored.IsOpen(day) {
+			opened, err = stored.OpenPages(ctx, []int{stored.PageOf(day)})
+		}
+		return err
+	})
+	return opened, table, err
+}
+
+// Version is one file of a day, in the source or in the table.
+type Version struct {
+	File     string `json:"file"`
+	InSource bool   `json:"inSource"`
+	// Loaded is set if the table has this file's rows, and Rows counts them.
+	Loaded bool  `json:"loaded"`
+	Rows   int64 `json:"rows"`
+}
+
+// DayVersions lists the files of one day of a table, the loaded ones first. It opens none of them.
+func (j *Job) DayVersions(ctx context.Context, name string, day partition.Day) ([]Version, error) {
+	versions := []Version{}
+	r := j.newRun(Request{Tables: []string{name}, Overrides: evenIfDisabled}, "plan", catalog.Plan)
+	err := r.eachTable(ctx, func(ctx context.Context, entry catalog.Entry, _ *TableReport) error {
+		stored, table, err := r.openDay(ctx, entry, day)
+		if err != nil {
+			return err
+		}
+		folder, err := r.folder(ctx, table.Source)
+		if err != nil {
+			return err
+		}
+		offer, err := folder.List(ctx, table.Query(stored.Manifest))
+		if err != nil {
+			return err
+		}
+		versions = dayVersions(day, stored.History(day).Units, offer)
+		return nil
+	})
+	return versions, err
+}
+
+func dayVersions(day partition.Day, units []partition.Unit, offer *source.Offer) []Version {
+	versions := []Version{}
+	places := map[string]int{}
+	for i, u := range units {
+		places[u.Name] = i
+		versions = append(versions, Version{File: u.Name, Loaded: true, Rows: u.Rows})
+	}
+	for _, d := range offer.Deliveries(func(other partition.Day) bool { return other == day || offer.Undated }) {
+		if at, isLoaded := places[d.Name]; isLoaded {
+			versions[at].InSource = true
+		} else if d.Day == day {
+			versions = append(versions, Version{File: d.Name, InSource: true})
+		}
+	}
+	return versions
+}

@@ -1,0 +1,125 @@
+package draft
+
+import (
+	"bytes"
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// nextManifest returns the table after a proposal that is fully built, or else the rows that have yet to be copied aside.
+func nextManifest(b *Basis, l *Ledger, p *proposal, w *work) (*output.Manifest, []output.Excerpt) {
+	table := &b.Table
+	next := &output.Manifest{
+		Source:   config.Absolute(table.Source),
+		Charter:  table.Charter(b.Offer.Feed),
+		Columns:  p.columns.settled,
+		Fields:   p.columns.fields,
+		Header:   b.Stored.Header,
+		Held:     p.plan.Notices.Held,
+		Rejected: p.plan.Notices.Rejected,
+		State:    p.plan.Next,
+	}
+	if table.Definition.Format == "delta" {
+		next.Delta = &output.Delta{Retention: table.Definition.RetentionTime()}
+	}
+	for i, step := range p.plan.Steps {
+		next.Files = append(next.Files, step.Kept...)
+		next.Files = append(next.Files, w.files[i]...)
+	}
+	next.Sort()
+	switch {
+	case p.amendment != nil:
+		edition := table.Edition
+		next.Source = b.Stored.Source
+		next.Columns = edition.Columns
+		next.Header = edition.Header
+		next.Keep = edition.Keep
+		next.Promises = edition.Promises
+	case table.Intent.Rebuild != nil && b.Stored.Recovered == "":
+		keepOtherDays(b, next)
+	}
+	if header := newestHeader(l, next); header != nil {
+		next.Header = header
+	}
+
+	if excerpts := chronicle(b, l, p, w, next); len(excerpts) > 0 {
+		return nil, excerpts
+	}
+	next.Sort()
+	forget(b, p, next)
+	next.Paginate(b.Stored.Pages, b.pageEntries())
+	settlePages(b, p.plan, next)
+	return next, nil
+}
+
+// newestHeader returns the column names of the table's last file, if this run has read it.
+func newestHeader(l *Ledger, next *output.Manifest) []string {
+	if len(next.Files) == 0 {
+		return nil
+	}
+	units := next.Files[len(next.Files)-1].Units
+	last := units[len(units)-1]
+	if n := len(next.Sealed); n > 0 && next.Sealed[n-1].FirstDay() > last.Day {
+		return nil
+	}
+	if read := l.read(&partition.Input{Unit: last}); read != nil && len(read.Survey.Names) > 0 {
+		return read.Survey.Present()
+	}
+	return nil
+}
+
+// keepOtherDays leaves what a rebuild has not looked at as the last refresh did.
+func keepOtherDays(b *Basis, next *output.Manifest) {
+	table := &b.Table
+	next.Source = b.Stored.Source
+	next.Open = b.Stored.Open
+	isRebuilt := func(n partition.Notice) bool { return table.Intent.Rebuild.Covers(n.Day, table.Definition.Policy()) }
+	others := slices.DeleteFunc(slices.Clone(b.Stored.Rejected), isRebuilt)
+	next.Rejected = append(others, next.Rejected...)
+	if len(catalog.Edits(&table.Previous, &table.Definition)) > 0 {
+		next.Findings = b.Stored.Findings // the rebuild's own hold only under settings that are not stored
+	}
+}
+
+// differs reports whether next is worth a commit.
+func differs(b *Basis, p *proposal, next *output.Manifest) bool {
+	was := b.Stored
+	if !was.Exists() {
+		return len(next.Files) > 0
+	}
+	sameFile := func(x, y partition.File) bool {
+		return x.ID == y.ID && x.Partition == y.Partition && slices.Equal(x.Units, y.Units)
+	}
+	sameDelivery := func(x, y partition.Notice) bool { return x.Day == y.Day && x.File == y.File }
+	sameFault := func(x, y partition.Notice) bool { return sameDelivery(x, y) && x.Reason == y.Reason }
+	isDamaged := func(page output.Page) bool { return page.Damaged }
+	unchanged := []bool{
+		was.Format == output.FormatVersion && was.Recovered == "" && !slices.ContainsFunc(was.Pages, isDamaged) && !b.Abandoned,
+		slices.EqualFunc(p.names.state.Files, next.Files, sameFile),
+		was.Source == next.Source,
+		bytes.Equal(was.Definition, next.Definition),
+		reflect.DeepEqual(was.Feed, next.Feed),
+		slices.Equal(was.Columns, next.Columns),
+		slices.Equal(was.Fields, next.Fields),
+		slices.EqualFunc(was.Held, next.Held, sameDelivery),
+		slices.EqualFunc(was.Rejected, next.Rejected, sameFault),
+		reflect.DeepEqual(was.AsOf, next.AsOf),
+		was.Keep == next.Keep,
+		slices.Equal(was.Promises, next.Promises),
+		slices.Equal(was.Open, next.Open),
+		maps.Equal(was.Findings, next.Findings),
+		maps.Equal(was.Leftovers, next.Leftovers),
+		slices.Equal(was.Formers, next.Formers),
+		slices.Equal(was.Blocks, next.Blocks),
+		len(was.Past.Editions) == len(next.Past.Editions),
+		slices.Equal(was.Past.Undone, next.Past.Undone),
+		!settlesMore(b, next),
+	}
+	return slices.Contains(unchanged, false)
+}

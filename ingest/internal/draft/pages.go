@@ -1,0 +1,174 @@
+package draft
+
+import (
+	"bytes"
+	"cmp"
+	"reflect"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/dayfold/dayfold/ingest/internal/catalog"
+	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
+)
+
+// A run costs what has changed, because it plans only the pages for which something has. The others stay sealed.
+
+// MostListed is how many gone and how many superseded files a run lists. It counts all.
+const MostListed = 2000
+
+// planningRules goes into every page's digest. Changing it has each table plan all its days once more,
+// which a release needs if it reads names or decides days otherwise.
+const planningRules = "1"
+
+// pagesToOpen returns the sealed pages that the run has to look into.
+func pagesToOpen(b *Basis) (indexes []int) {
+	sealed := b.Stored.SealedPages()
+	if len(sealed) == 0 || b.needsEveryPage() {
+		return sealed
+	}
+	intent := &b.Table.Intent
+	digests := digestPages(b, b.Stored)
+	for _, i := range sealed {
+		page := &b.Stored.Pages[i]
+		// Without files, nothing would keep a new file from reaching across its days.
+		opens := len(page.Files) == 0 || intent.Names(b.Stored.Span(i), b.Table.Definition.Policy())
+		if intent.PlansOffer() && !opens {
+			opens = page.Settled == nil || page.Settled.Offer != digests[i] || intent.IsRefresh() && isDue(b, page)
+		}
+		if opens {
+			indexes = append(indexes, i)
+		}
+	}
+	if len(indexes) == 0 && intent.IsRefresh() {
+		return pagesToList(b.Stored)
+	}
+	return indexes
+}
+
+func (b *Basis) needsEveryPage() bool {
+	table := &b.Table
+	charter := table.Charter(b.Offer.Feed)
+	isEdited := !bytes.Equal(charter.Definition, b.Stored.Definition) || !reflect.DeepEqual(charter.Feed, b.Stored.Feed)
+	isAmiss := len(b.Lost)+len(table.Renames) > 0 || table.Intent.IsRefresh() && !catalog.SameSource(b.Stored, table.Source)
+	return isEdited || isAmiss || table.Intent.AllowDrop || table.Intent.Mode == catalog.Verify || table.Definition.Load == "latest"
+}
+
+// isDue reports whether time has changed anything for a page.
+func isDue(b *Basis, page *output.Page) bool {
+	layout, previous := b.layouts()
+	first := page.Files[0].FirstDay()
+	if page.FirstRecord != nil {
+		first = min(first, *page.FirstRecord)
+	}
+	isMisplaced := func(f partition.Outline) bool {
+		return layout.Of(f.FirstDay()) != f.Partition || layout.Of(f.LastDay()) != f.Partition
+	}
+	if layout.Expired(first) || slices.ContainsFunc(page.Files, isMisplaced) || len(page.Kept) > 0 && b.hasPassed(page.KeptSince) {
+		return true
+	}
+	def := &b.Table.Definition
+	last := page.Files[len(page.Files)-1].LastDay()
+	mayDrop := def.OnMissing == "drop" && page.Settled.Gone > 0
+	reloads := def.DetectChanges == "off" && !b.Table.Intent.Watching
+	staysOpen := slices.ContainsFunc(b.Stored.Open, func(day partition.Day) bool { return first <= day && day <= last })
+	return staysOpen || (mayDrop || reloads) && !previous.Closed(last)
+}
+
+// pagesToList returns those that have the newest gone and superseded files.
+func pagesToList(m *output.Manifest) (indexes []int) {
+	var gone, superseded int
+	for i, page := range slices.Backward(m.Pages) {
+		settled := page.Settled
+		if settled == nil {
+			continue
+		}
+		isWanted := settled.Gone > 0 && gone < MostListed || settled.Superseded > 0 && superseded < MostListed
+		if isWanted && !page.Open {
+			indexes = append(indexes, i)
+		}
+		gone += settled.Gone
+		superseded += settled.Superseded
+	}
+	return indexes
+}
+
+// digestPages returns, for each page of a manifest, a digest of all that planning its days depends on besides the page and the date.
+// Days older than keep are left out: every run looks at those.
+func digestPages(b *Basis, m *output.Manifest) []uint64 {
+	digests := slices.Repeat([]uint64{xxh3.HashString(planningRules + b.Shape.Lookups)}, len(m.Pages))
+	layout, _ := b.layouts()
+	for _, offered := range b.Offer.Days {
+		if !layout.Expired(offered.Day) {
+			digests[m.PageOf(offered.Day)] += offered.Digest
+		}
+	}
+	return digests
+}
+
+// settlePages notes in a new manifest which of its open pages the next refresh can leave sealed.
+func settlePages(b *Basis, plan *partition.Plan, next *output.Manifest) {
+	if !b.Table.Intent.IsRefresh() || b.Table.Intent.Range != nil {
+		return
+	}
+	settlements := make([]*output.Settlement, len(next.Pages))
+	for i, digest := range digestPages(b, next) {
+		settlements[i] = &output.Settlement{Offer: digest}
+	}
+	for _, n := range plan.Notices.Gone {
+		settlements[next.PageOf(n.Day)].Gone++
+	}
+	for _, n := range plan.Notices.Superseded {
+		settlements[next.PageOf(n.Day)].Superseded++
+	}
+	for _, day := range plan.Unsettled {
+		settlements[next.PageOf(day)] = nil
+	}
+	for i := range next.Pages {
+		if next.Pages[i].Open {
+			next.Pages[i].Settled = settlements[i]
+		}
+	}
+}
+
+func (b *Basis) pageEntries() int { return cmp.Or(b.Table.Intent.PageEntries, output.PageEntries) }
+
+// settlesMore reports whether committing next would spare later runs enough planning to be worth it.
+func settlesMore(b *Basis, next *output.Manifest) bool {
+	was := b.Stored
+	planned := len(b.offered)
+	for i := range next.Files {
+		planned += len(next.Files[i].Units)
+	}
+	if planned < b.pageEntries()/4 {
+		return false
+	}
+	return slices.ContainsFunc(next.Pages, func(page output.Page) bool {
+		before := was.Pages[was.PageOf(page.Start)].Settled
+		return page.Settled != nil && (before == nil || *before != *page.Settled)
+	})
+}
+
+// Counts says how many files are gone and superseded, whether or not they are listed.
+type Counts struct {
+	Gone       int `json:"gone"`
+	Superseded int `json:"superseded"`
+}
+
+// abridge counts the gone and superseded files, and leaves the newest in the outcome's lists.
+func abridge(b *Basis, o *Outcome) {
+	notices := &o.Notices
+	o.Counts = Counts{Gone: len(notices.Gone), Superseded: len(notices.Superseded)}
+	if b.Table.Intent.Mode == catalog.Verify {
+		return
+	}
+	notices.Gone = notices.Gone[max(len(notices.Gone)-MostListed, 0):]
+	notices.Superseded = notices.Superseded[max(len(notices.Superseded)-MostListed, 0):]
+	for _, page := range b.Stored.Pages {
+		if !page.Open && b.Table.Intent.IsRefresh() {
+			o.Counts.Gone += page.Settled.Gone
+			o.Counts.Superseded += page.Settled.Superseded
+		}
+	}
+}
