@@ -230,12 +230,11 @@ func (h *history) goBack(t *table, units []*unit, blocks bool) {
 	present := t.units
 	t.units = nil
 	for _, u := range units {
-		if at := slices.IndexFunc(present, func(other *unit) bool { return sameRows(u, other) && u.made == other.made }); at >= 0 {
-			u = new(*u)
-			u.since = present[at].since
+		u = new(*u)
+		if at := slices.IndexFunc(present, func(other *unit) bool { return sameText(u, other) }); at >= 0 {
+			u.chosen = u.chosen || present[at].chosen
 		} else {
-			u = new(*u)
-			u.since = h.requests
+			u.chosen = true
 			delete(t.blocks, u.text.blockKey())
 		}
 		t.units = append(t.units, u)

@@ -1,7 +1,6 @@
 package ingest_test
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -34,11 +33,10 @@ func (m *simulation) load(day partition.Day, u *unit, t *text) *unit {
 		return u
 	}
 	next := &unit{text: t, day: day, recipe: s.recipe(), regions: m.regionsNow(), asLatin: asLatin}
-	next.made = m.request
-	next.since = m.request
-	if u != nil && sameRows(m.originOf(u), next) {
-		next.made = u.made
-		next.since = u.since
+	next.loaded = m.request
+	if u != nil && u.text == t {
+		next.loaded = u.loaded
+		next.chosen = u.chosen
 	}
 	for _, r := range t.records {
 		r = maps.Clone(r)
@@ -56,8 +54,6 @@ func (m *simulation) load(day partition.Day, u *unit, t *text) *unit {
 	}
 	return next
 }
-
-func (m *simulation) originOf(u *unit) *unit { return cmp.Or(m.origin[u], u) }
 
 func (m *simulation) join(r record) {
 	r["region"] = m.regions[len(m.regions)-1][r["store"]]
@@ -125,8 +121,6 @@ func (m *simulation) reshape(u *unit) {
 	if !edited && !rejoin {
 		return
 	}
-	u.made = m.request
-	u.since = m.request
 	if rejoin {
 		u.regions = m.regionsNow()
 	}

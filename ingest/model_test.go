@@ -54,8 +54,9 @@ type unit struct {
 	recipe  string
 	regions int // which content of the lookup file it was joined to, or -1
 	asLatin bool
-	// made and since are the runs that gave it its rows, and that last put it into the table.
-	made, since int
+	// loaded is the run that read its text first, and chosen is set once an undo has brought that back.
+	loaded int
+	chosen bool
 }
 
 // block is a text that has been turned down by the run with a number.
@@ -193,11 +194,11 @@ func (m *simulation) followBlocks() {
 // isChosen reports whether a person has preferred a unit to another.
 func (m *simulation) isChosen(u *unit) bool {
 	for _, b := range m.blocks {
-		if b.day == u.day && b.text.part == u.text.part && b.by > u.since {
+		if b.day == u.day && b.text.part == u.text.part && b.by > u.loaded {
 			return true
 		}
 	}
-	return u.since != u.made
+	return u.chosen
 }
 
 func (m *simulation) unblocked(day partition.Day) []*text {
@@ -412,10 +413,6 @@ func (m *simulation) assemble(decided map[partition.Day][]*unit) table {
 				m.reshape(u)
 			}
 			m.project(u)
-			if m.originOf(u).day != u.day {
-				u.made = m.request
-				u.since = m.request
-			}
 			next.units = append(next.units, u)
 		}
 		hasUnits := len(decided[day])+len(m.loaded[day]) > 0
@@ -468,7 +465,7 @@ func (m *simulation) mayLeave(was, renamed *unit, next table) bool {
 			return true
 		}
 	}
-	isMirrored := before.has("on_missing") && m.settings.has("on_missing") && was.since == was.made
+	isMirrored := before.has("on_missing") && m.settings.has("on_missing") && !was.chosen
 	if isMirrored && keepsDay && !before.policy().At(m.today).Closed(was.day) {
 		return true
 	}

@@ -55,6 +55,7 @@ type storedUnit struct {
 	Loaded  *int64 `json:"loaded,omitempty"`
 	Made    *int64 `json:"made,omitempty"`
 	Ordinal int    `json:"ordinal,omitempty"`
+	Chosen  bool   `json:"chosen,omitempty"`
 }
 
 type storedVersion struct {
@@ -192,6 +193,7 @@ func encodeUnit(u *partition.Unit) storedUnit {
 		Quarantined: u.Quarantined,
 		Since:       u.Career.Since,
 		Ordinal:     u.Career.Ordinal,
+		Chosen:      u.Career.Chosen,
 	}
 	if u.Career.Loaded != u.Career.Since {
 		stored.Loaded = new(u.Career.Loaded)
@@ -231,6 +233,7 @@ func (u *storedUnit) decode() partition.Unit {
 			Made:    *cmp.Or(u.Made, &u.Since),
 			Since:   u.Since,
 			Ordinal: u.Ordinal,
+			Chosen:  u.Chosen,
 		},
 	}
 }

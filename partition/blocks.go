@@ -62,8 +62,8 @@ func (v *verdict) stops(b *Block, d *Delivery, own *Input) bool {
 
 // isChosen reports whether a person has preferred the unit to another, so that it does not leave with its file.
 func (v *verdict) isChosen(u *Input) bool {
-	isLater := func(b Block) bool { return b.Part == u.Part && b.By > u.Career.Since }
-	return v.scope == byPolicy && (u.WasRestored() || slices.ContainsFunc(v.blocks(), isLater))
+	isLater := func(b Block) bool { return b.Part == u.Part && b.By > u.Career.Loaded }
+	return v.scope == byPolicy && (u.Career.Chosen || slices.ContainsFunc(v.blocks(), isLater))
 }
 
 // keepsOldLookup reports whether a person has dismissed the present lookup files for the day.

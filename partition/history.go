@@ -18,6 +18,8 @@ type Career struct {
 	Since  int64 `json:"since,omitempty"`
 	// Ordinal tells it from the others of its day that were made at the same time.
 	Ordinal int `json:"ordinal,omitempty"`
+	// Chosen is set once an undo has brought its text back. From then on it does not leave with its file.
+	Chosen bool `json:"chosen,omitempty"`
 }
 
 // Identity is equal for the same rows, whatever their file is called, and however often they have left and come back.

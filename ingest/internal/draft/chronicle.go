@@ -24,9 +24,17 @@ type chronicler struct {
 	reversible bool
 	// replaceable has the stored units that a new reading of their text could stand for.
 	replaceable map[dayText]unitID
+	// chosen has an entry for each of their texts.
+	chosen map[text]bool
 	// continued has the stored units whose rows are still the table's, and rewritten those whose text is.
 	continued, rewritten map[unitID]bool
 	ordinals             map[partition.Day]int
+}
+
+// text identifies one arrival of a text, through every edit.
+type text struct {
+	loaded int64
+	hash   string
 }
 
 type dayText struct {
@@ -45,6 +53,7 @@ func chronicle(b *Basis, l *Ledger, p *proposal, w *work, next *output.Manifest)
 		commit:      b.Stored.Sequence + 1,
 		reversible:  p.amendment != nil || len(b.Table.Renames) > 0 || isReversible(b.Stored, next.Fields),
 		replaceable: map[dayText]unitID{},
+		chosen:      map[text]bool{},
 		continued:   map[unitID]bool{},
 		rewritten:   map[unitID]bool{},
 		ordinals:    map[partition.Day]int{},
@@ -59,6 +68,7 @@ func chronicle(b *Basis, l *Ledger, p *proposal, w *work, next *output.Manifest)
 		for i := range f.Units {
 			u := &f.Units[i]
 			c.replaceable[dayText{u.Day, u.Part, u.Hash}] = unitID{f.ID, i}
+			c.chosen[text{u.Career.Loaded, u.Hash}] = u.Career.Chosen
 		}
 	}
 	for in, unit := range w.units(p) {
@@ -108,6 +118,8 @@ func (c *chronicler) careerOf(in *partition.Input, unit *partition.Unit) partiti
 	career := in.Career
 	if in.Kept != nil {
 		career.Since = c.commit
+		wasChosen, isPresent := c.chosen[text{career.Loaded, in.Hash}]
+		career.Chosen = career.Chosen || wasChosen || !isPresent
 		return career
 	}
 	id := idOf(in)
@@ -116,7 +128,7 @@ func (c *chronicler) careerOf(in *partition.Input, unit *partition.Unit) partiti
 		var hasText bool
 		id, hasText = c.replaceable[dayText{unit.Day, unit.Part, unit.Hash}]
 		if !hasText || c.continued[id] {
-			return c.newCareer(unit.Day, c.commit)
+			return c.remake(unit.Day, partition.Career{Loaded: c.commit})
 		}
 		old := c.proposal.names.unit(id)
 		career = old.Career
@@ -129,13 +141,16 @@ func (c *chronicler) careerOf(in *partition.Input, unit *partition.Unit) partiti
 	}
 	// A rebuild is about its days, so undoing a day stops at what it did.
 	c.rewritten[id] = c.basis.Table.Intent.Rebuild == nil || in.Stored()
-	return c.newCareer(unit.Day, career.Loaded)
+	return c.remake(unit.Day, career)
 }
 
-func (c *chronicler) newCareer(day partition.Day, loaded int64) partition.Career {
-	ordinal := c.ordinals[day]
+// remake returns a career with rows that this commit has made.
+func (c *chronicler) remake(day partition.Day, career partition.Career) partition.Career {
+	career.Made = c.commit
+	career.Since = c.commit
+	career.Ordinal = c.ordinals[day]
 	c.ordinals[day]++
-	return partition.Career{Loaded: loaded, Made: c.commit, Since: c.commit, Ordinal: ordinal}
+	return career
 }
 
 // retire makes former units of those that leave a file. If their rows have not been copied aside yet, it returns them.

@@ -63,19 +63,19 @@ func joinRewrites(formers []partition.Former) []partition.Former {
 	ends := map[link]int{}
 	joined := formers[:0]
 	for _, f := range formers {
-		text := dayText{f.Unit.Day, f.Unit.Part, f.Unit.Hash}
+		key := dayText{f.Unit.Day, f.Unit.Part, f.Unit.Hash}
 		if !f.Rewritten || f.Kept.File != "" || f.Unit.Rows == 0 {
 			joined = append(joined, f)
 			continue
 		}
-		at, follows := ends[link{text, f.Unit.Career.Since}]
+		at, follows := ends[link{key, f.Unit.Career.Since}]
 		if follows && !f.Unit.WasRestored() {
 			joined[at].Until = f.Until
 		} else {
 			at = len(joined)
 			joined = append(joined, f)
 		}
-		ends[link{text, f.Until}] = at
+		ends[link{key, f.Until}] = at
 	}
 	return joined
 }

@@ -94,7 +94,7 @@ func (g *gatekeeper) isMirrored(u *storedUnit) bool {
 	b := g.basis
 	before := &b.Table.Previous
 	wasAsked := before.OnMissing == "drop" && b.Table.Definition.OnMissing == "drop" && b.Table.Intent.IsRefresh()
-	if !wasAsked || u.is.Redated || u.was.WasRestored() || !catalog.SameSource(b.Stored, b.Table.Source) {
+	if !wasAsked || u.is.Redated || u.was.Career.Chosen || !catalog.SameSource(b.Stored, b.Table.Source) {
 		return false
 	}
 	return !before.Policy().At(g.today).Closed(u.was.Day)

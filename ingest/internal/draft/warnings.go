@@ -144,25 +144,25 @@ func isReordered(was, is []string) bool {
 
 // warnOfTwins names a new part that has the text of another in its folder. It is more likely a duplicate under a new name.
 func warnOfTwins(p *proposal) []string {
-	type text struct {
+	type place struct {
 		day          partition.Day
 		folder, hash string
 	}
 	if !p.request.FoldersAreParts || len(p.reads) == 0 {
 		return nil
 	}
-	names := map[text]string{}
+	names := map[place]string{}
 	fates := p.fates()
 	for _, f := range p.names.state.Files {
 		for i, u := range f.Units {
 			if fates.stays(f.ID, i) {
-				names[text{u.Day, path.Dir(u.Name), u.Hash}] = u.Name
+				names[place{u.Day, path.Dir(u.Name), u.Hash}] = u.Name
 			}
 		}
 	}
 	for _, read := range p.reads {
 		u := &read.Unit
-		key := text{u.Day, path.Dir(u.Name), u.Hash}
+		key := place{u.Day, path.Dir(u.Name), u.Hash}
 		if twin := names[key]; twin != "" && u.Rows > 0 {
 			return []string{fmt.Sprintf("%s has the same text as %s, and loads as another part: if it is a duplicate, `dayfold undo --day %s` takes it back",
 				u.Name, twin, u.Day)}
