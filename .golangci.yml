@@ -65,7 +65,7 @@ linters:
         pure:
           files: ["**/partition/*.go", "**/naming/*.go"]
           list-mode: strict
-          allow: [cmp, errors, fmt, maps, math, path$, regexp, slices, strconv, strings, sync$, testing, time, unicode/utf8,
+          allow: [cmp, errors, fmt, maps, math, path$, regexp, slices, sort, strconv, strings, sync$, testing, time, unicode/utf8,
                   github.com/dayfold/dayfold/partition, pgregory.net/rapid]
         decisions:
           files: ["**/ingest/internal/draft/*.go", "**/ingest/internal/catalog/*.go", "!$test"]

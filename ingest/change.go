@@ -139,3 +139,12 @@ func (r *run) recallCommit(ctx context.Context, c *change, stored *output.Snapsh
 	res.published = true
 	return res, nil
 }
+
+// recallUndo stops at publishing an undo that nobody has seen yet. Whoever asks now has most likely asked for that one again.
+func (r *run) recallUndo(ctx context.Context, c *change, stored *output.Snapshot) (result, error) {
+	res, err := r.recallCommit(ctx, c, stored)
+	if err == nil {
+		res.outcome.Warnings = append(res.outcome.Warnings, "an earlier undo had been committed but not published, and now is; undo again to go further back")
+	}
+	return res, err
+}

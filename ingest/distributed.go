@@ -134,7 +134,7 @@ func (r *run) advance(ctx context.Context, entry catalog.Entry, round Round) (Ro
 	if _, err := decide(ctx, basis, c.ledger, exec); err != nil && !errors.Is(err, errHandedOver) {
 		return round, err
 	}
-	if len(order.Tasks) == 0 && len(c.ledger.Opened)+len(c.ledger.Built) == 0 {
+	if len(order.Tasks) == 0 && len(c.ledger.Inspected)+len(c.ledger.Built) == 0 {
 		return round, nil // there is nothing to pass on
 	}
 

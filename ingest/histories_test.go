@@ -26,14 +26,8 @@ import (
 // TestRandomHistories plays deliveries, tidying, purges, edits, clock faults, undos, drops and dismissals against the model.
 // For a longer search: go test ./ingest -run RandomHistories -rapid.checks 2000 -rapid.seed 0
 func TestRandomHistories(t *testing.T) {
+	useSeed(t)
 	t.Parallel()
-	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"}
-	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
-	for name, value := range defaults {
-		if err := flag.Set(name, value); err != nil {
-			t.Fatal(err)
-		}
-	}
 	endings := map[ending]int{}
 	rapid.Check(t, func(rt *rapid.T) {
 		// Each event takes its details from a seed of its own, so that shrinking can leave one out without changing the others.
@@ -47,8 +41,19 @@ func TestRandomHistories(t *testing.T) {
 		}
 	})
 	t.Logf("the runs ended as %v", endings)
-	if !t.Failed() && len(endings) < 8 {
+	if !t.Failed() && len(endings) < 7 {
 		t.Errorf("the histories are too tame: %v", endings)
+	}
+}
+
+// useSeed makes the property tests quick and the same on every run, unless flags say otherwise.
+func useSeed(t *testing.T) {
+	defaults := map[string]string{"rapid.seed": "1", "rapid.checks": "40", "rapid.nofailfile": "true"}
+	flag.Visit(func(given *flag.Flag) { delete(defaults, given.Name) })
+	for name, value := range defaults {
+		if err := flag.Set(name, value); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 

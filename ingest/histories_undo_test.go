@@ -261,6 +261,7 @@ func (h *history) undo(ctx context.Context, s situation, next *table) ending {
 	}
 	if run == nil {
 		h.t.Fatalf("undo took back %s, which no longer stands", report.Undone.RequestID)
+		return ""
 	}
 
 	before := run.before

@@ -11,6 +11,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest"
 	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // refuses expects a plan and a refresh to be stopped by the gate, in the same words, and to change nothing.
@@ -89,6 +90,32 @@ func TestEditsThatWouldLoseTheOnlyCopy(t *testing.T) {
 		"a same_day that makes one store replace another": func(w *world) {
 			w.with(`same_day = "parts"`).put("0105_1", "id/1").refresh()
 			w.purge().put("0105_2", "id/2").with(`same_day = "versions"`).refuses("2024-01-05", "same_day")
+		},
+		"a pattern that takes another feed": func(w *world) {
+			w.with(`pattern = "s_{YYYY}{MM}{DD}.csv"`).put("0105", "id/1", "returns_20240105.csv", "id/9").refresh()
+			w.purge("0105").with(`pattern = "returns_{YYYY}{MM}{DD}.csv"`).refuses("2024-01-05", "pattern")
+		},
+		"a typo in exclude": func(w *world) {
+			w.with(`exclude = ["test"]`, `same_day = "versions"`).put("0105", "id/1", "test/0105", "id/9").refresh()
+			w.purge("0105").with(`exclude = ["tset"]`, `same_day = "versions"`).refuses("2024-01-05", "exclude")
+		},
+		"another source with other text": func(w *world) {
+			w.put("north/0105", "id/1", "south/0105", "id/2")
+			landing := w.source
+			w.source = filepath.Join(landing, "north")
+			w.loaded().purge().source = filepath.Join(landing, "south")
+			w.refuses("2024-01-05")
+		},
+		"a pattern that makes days versions of one another": func(w *world) {
+			w.with(`pattern = "s_{YYYY}{MM}{DD}.csv"`).put("0101", "id/1", "0102", "id/2").refresh()
+			w.purge().with(`pattern = "s_{YYYY}{MM}{version}.csv"`).refuses("2024-01-01", "outranked")
+		},
+		"parts that become versions": func(w *world) {
+			w.with(`same_day = "parts"`).put("0105_0900", "id/1", "0105_1000", "id/2").refresh()
+			w.purge("0105_0900").with(`same_day = "versions"`).refuses("outranked").allowDrop().has("id:int64", "2")
+		},
+		"a double that takes a code for a number": func(w *world) {
+			w.put("0105", "id/12E3").loaded().purge().with(`column = [{name = "id", type = "double"}]`).refuses(`"12E3"`)
 		},
 		"a double that rounds an id": func(w *world) {
 			w.put("0105", "id/1234567890123456789", "0106", "id/2").refresh()
@@ -183,6 +210,14 @@ func TestWhatAResultDependsOn(t *testing.T) {
 			w.with(month, `pattern = "s_{MM}{DD}{YYYY}.csv"`).put("s_01022024.csv", "id/1").gives("id:int64 m:string", "1|Jan")
 			w.purge().with(month, `pattern = "s_{DD}{MM}{YYYY}.csv"`).gives("id:int64 m:string", "1|Feb")
 		},
+		"a from that is taken out again": func(w *world) {
+			w.with(`column = [{name = "a", from = ["b"]}]`).put("0105", "id,a/1,10", "0106", "id,b/2,11").loaded()
+			w.with().gives("id:int64 a:int64 b:int64", "1|10|", "2||11")
+		},
+		"columns without a header change places": func(w *world) {
+			w.with("csv.header = false", `column = [{name = "a"}, {name = "b"}]`).put("0105", "1,2").loaded()
+			w.purge().with("csv.header = false", `column = [{name = "b"}, {name = "a"}]`).warns("order of the columns does not reach 2024-01-05")
+		},
 		"many versions without rows": func(w *world) {
 			for version := range 40 {
 				w.put(fmt.Sprintf("0105_v%d", version), "id")
@@ -206,7 +241,8 @@ func TestWhatAResultDependsOn(t *testing.T) {
 			w.with(storeLookup, `where = 'region == "north"'`).stores("store,region/10,north").put("0105", "store/10/20").refresh()
 			report := w.purge().stores("store,region/10,north/20,north").put("0106", "store/20").refresh()
 			w.has("store:int64 region:string", "10|north", "20|north")
-			w.equal(fmt.Sprint(report.Held[0].Day, report.Held[0].Remedy.AllowDrop), "2024-01-05 true")
+			w.equal(report.Held[0].Day, day("0105"))
+			w.equal(report.Held[0].Remedy, partition.Remedy{Command: partition.Refresh, AllowDrop: true})
 			w.with(w.settings, `column = [{name = "n", expr = "store + 1"}]`).gives("store:int64 region:string n:int64", "10|north|11", "20|north|21")
 		},
 		"days that an edit of the reading does not reach are named": func(w *world) {

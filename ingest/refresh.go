@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/dayfold/dayfold/ingest/internal/draft"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // refresh is one attempt at the whole job for one table: lock, list, decide and build, commit.
@@ -16,6 +17,9 @@ func (r *run) refresh(ctx context.Context, c *change) (result, error) {
 	defer c.txn.Release()
 	if opening.Committed || c.result.committed {
 		return r.recallCommit(ctx, c, opening.Stored)
+	}
+	if r.request.Undo != nil && opening.Repaired && opening.Stored.Command == partition.Undo {
+		return r.recallUndo(ctx, c, opening.Stored)
 	}
 
 	basis, exec, err := r.prepare(ctx, c.entry, opening.Stored, c.needsListing(opening))

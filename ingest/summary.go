@@ -78,12 +78,7 @@ func (t *TableReport) describeTakingBack(basis *draft.Basis, outcome *draft.Outc
 	}
 }
 
-func (t *TableReport) countReads(ledger *draft.Ledger) {
-	t.FilesRead = len(ledger.Opened)
-	for _, size := range ledger.Opened {
-		t.BytesRead += size
-	}
-}
+func (t *TableReport) countReads(ledger *draft.Ledger) { t.FilesRead, t.BytesRead = ledger.Opened() }
 
 // describeState warns of what is amiss with the table's files.
 func (t *TableReport) describeState(stored *output.Snapshot) {

@@ -41,6 +41,10 @@ func TestTidyingChangesNoRow(t *testing.T) {
 			w.move("done/0101", "old/0101").stays().purge("0101").stays()
 			w.equal(w.verify(), []string(nil))
 		},
+		"an archive with a replaced text is taken away and restored": func(w *world) {
+			w.put("0101", "id/1").loaded().move("0101", "done/0101").stays().put("0101", "id/2").gives(id, "2").purge().stays()
+			w.put("done/0101", "id/1", "restored/0101", "id/1").stays().put("0101", "id/1").gives(id, "1")
+		},
 		"moved and delivered again between two runs": func(w *world) {
 			w.put("0101", "id/1").refresh()
 			w.move("0101", "done/0101").put("0101", "id/2").gives(id, "2").stays()
@@ -73,7 +77,7 @@ func TestTidyingChangesNoRow(t *testing.T) {
 		},
 		"duplicated and compressed": func(w *world) {
 			w.put("0101", "id/1").refresh()
-			w.put("0101 - Copy", "id/1", "0101 - Copy (2)", "id/1", "zipped/0101.csv.gz", "id/1").stays()
+			w.put("0101 - Copy", "id/1", "0101 - Copy (2)", "id/1", "Copy of s_20240101.csv", "id/1", "zipped/0101.csv.gz", "id/1").stays()
 		},
 		"a replaced version is filed under its year": func(w *world) {
 			w.put("0101_v1", "id/1").refresh()
@@ -116,6 +120,16 @@ func TestFoldersKeepTheirMeaning(t *testing.T) {
 			w.with(`on_missing = "drop"`).put("0101_v1", "id/1", "0101_v2", "id/2").refresh()
 			w.move("0101_v2", "done/0101_v2").stays().put("0101_v2", "id/3").gives(id, "3")
 			w.purge("0101_v2").gives(id, "2")
+		},
+		"a backup of an undated file": func(w *world) {
+			w.with(`load = "latest"`, `pattern = "s.csv"`).put("s.csv", "id/1").loaded().copyTo("s.csv", "old/s.csv").stays()
+			w.on("0316").put("s.csv", "id/2").gives(id, "2").on("0317").purge("s.csv").gives(id, "2")
+			w.on("0318").put("s.csv", "id/3").gives(id, "3").on("0319").move("s.csv", "old/s.csv").put("s.csv", "id/4").fails("old/s.csv", "exclude")
+			w.has(id, "3").with(`load = "latest"`, `pattern = "s.csv"`, `exclude = ["old"]`).gives(id, "4")
+			w.equal(w.table().Days, []string{"2024-03-19"})
+		},
+		"a part that repeats another under a new name": func(w *world) {
+			w.with(`same_day = "parts"`).put("0101", "id/1").loaded().put("0101 - Kopie", "id/1").warns("same text", "undo --day 2024-01-01")
 		},
 		"equal files of two stores": func(w *world) {
 			w.with(`same_day = "parts"`).put("north/0101", "id/1", "south/0101", "id/1").gives(id, "1", "1")

@@ -28,10 +28,12 @@ import (
 type world struct {
 	*testing.T
 	folder, source, output string
-	// settings are the table's lines of config.
-	settings string
-	now      time.Time
-	wrap     func(location string, store storage.Store) storage.Store
+	// settings are the table's lines of config, and defaults those above it.
+	settings, defaults string
+	// request is the run that a fault scenario has prepared for.
+	request ingest.Request
+	now     time.Time
+	wrap    func(location string, store storage.Store) storage.Store
 }
 
 func newWorld(t *testing.T, settings ...string) *world {
@@ -158,7 +160,7 @@ func (w *world) purge(names ...string) *world {
 func (w *world) job() *ingest.Job {
 	w.Helper()
 	path := filepath.Join(w.folder, "dayfold.toml")
-	text := "output = '" + w.output + "'\nsettle = 0\n[[table]]\nname = 's'\nsource = '" + w.source + "'\n" + w.settings
+	text := w.defaults + "\noutput = '" + w.output + "'\nsettle = 0\n[[table]]\nname = 's'\nsource = '" + w.source + "'\n" + w.settings
 	w.check(os.WriteFile(path, []byte(text), 0o666))
 	c, err := config.Load(path, nil)
 	w.check(err)

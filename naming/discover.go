@@ -37,15 +37,15 @@ func Discover(name string) (Guess, error) {
 	for len(inBase) > 0 && inBase[0].start < base {
 		inBase = inBase[1:]
 	}
-	s, ok := findStamp(text, inBase, fullDate)
-	if !ok {
-		s, ok = findStamp(text, tokens, fullDate)
-	}
-	if !ok {
-		s, ok = findStamp(text, inBase, shortDate)
-	}
-	if !ok {
-		s, ok = findStamp(text, tokens, shortDate)
+	var s stamp
+	var ok bool
+	for _, isShort := range [...]bool{false, true} {
+		if !ok {
+			s, ok = findStamp(text, inBase, isShort)
+		}
+		if !ok {
+			s, ok = findStamp(text, tokens, isShort)
+		}
 	}
 	if !ok {
 		return Guess{}, ErrNoDate

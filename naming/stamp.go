@@ -82,25 +82,30 @@ func shortStamp(first, second, third int) stamp {
 	return s
 }
 
-// A spelling recognises one way to write a date at the start of tokens, and returns how many it takes, or 0.
-// A date that has the shape but does not exist has no valid order.
-type spelling func(tokens []token) (stamp, int)
-
 // findStamp returns the first date in text that exists, or else the first that is at least shaped like one.
-func findStamp(text string, tokens []token, spellings ...spelling) (found stamp, ok bool) {
+// It looks for full dates, or with isShort set for the others.
+func findStamp(text string, tokens []token, isShort bool) (found stamp, ok bool) {
 	for i := range tokens {
-		for _, spelled := range spellings {
-			s, n := spelled(adjacent(text, tokens[i:]))
-			if n == 0 || s.dates.valid == 0 && ok {
-				continue
-			}
-			s.start, s.end = tokens[i].start, tokens[i+n-1].end
-			if len(tokens[i].text) > 8 && tokens[i].numeric() {
-				s.end = s.start + 8 // a time of day follows
-			}
-			if found, ok = s, true; s.dates.valid != 0 {
-				return found, true
-			}
+		// Each takes a date from the start of some tokens, and returns how many it takes, or 0.
+		var s stamp
+		var n int
+		if isShort {
+			s, n = shortDate(adjacent(text, tokens[i:]))
+		} else {
+			s, n = fullDate(adjacent(text, tokens[i:]))
+		}
+		if n == 0 || s.dates.valid == 0 && ok {
+			continue
+		}
+		s.start = tokens[i].start
+		s.end = tokens[i+n-1].end
+		if len(tokens[i].text) > 8 && tokens[i].numeric() {
+			s.end = s.start + 8 // a time of day follows
+		}
+		found = s
+		ok = true
+		if s.dates.valid != 0 {
+			break
 		}
 	}
 	return found, ok

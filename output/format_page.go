@@ -54,7 +54,7 @@ type storedUnit struct {
 	Since   int64  `json:"since,omitempty"`
 	Loaded  *int64 `json:"loaded,omitempty"`
 	Made    *int64 `json:"made,omitempty"`
-	Ordinal int    `json:"ordinal,omitempty"`
+	Ordinal int32  `json:"ordinal,omitempty"`
 	Chosen  bool   `json:"chosen,omitempty"`
 }
 

@@ -32,7 +32,8 @@ func (h *heading) commit() Commit {
 }
 
 type storedRoot struct {
-	Source string `json:"source"`
+	Command partition.Command `json:"command,omitempty"`
+	Source  string            `json:"source"`
 	storedEdition
 	Delta    *storedDelta    `json:"delta,omitempty"`
 	Held     []storedNotice  `json:"held,omitempty"`
@@ -119,6 +120,7 @@ type storedPageEntry struct {
 	Object      pageObject        `json:"page"`
 	Settled     *storedSettlement `json:"settled,omitempty"`
 	Files       []storedOutline   `json:"files"`
+	Units       int               `json:"units"`
 	Example     string            `json:"example,omitempty"`
 	FirstRecord *partition.Day    `json:"firstRecord,omitempty"`
 	Kept        []string          `json:"kept,omitempty"`
@@ -167,6 +169,7 @@ func convertAll[From, To any](list []From, convert func(*From) To) []To {
 // encode returns a manifest's file. Its pages must be stored.
 func (m *Manifest) encode() ([]byte, error) {
 	body, err := json.Marshal(storedRoot{
+		Command:       m.Command,
 		Source:        m.Source,
 		storedEdition: encodeEdition(new(m.Edition())),
 		Delta:         (*storedDelta)(m.Delta),
@@ -229,6 +232,7 @@ func decodeManifest(data []byte, sequence int64) (*Manifest, error) {
 func (r *storedRoot) decode() *Manifest {
 	edition := r.storedEdition.decode()
 	m := &Manifest{
+		Command:  r.Command,
 		Source:   r.Source,
 		Charter:  edition.Charter,
 		Delta:    (*Delta)(r.Delta),
@@ -311,6 +315,7 @@ func encodePageEntry(p *Page) storedPageEntry {
 		Object:      p.object,
 		Settled:     (*storedSettlement)(p.Settled),
 		Files:       convertAll(p.Files, encodeOutline),
+		Units:       p.Units,
 		Example:     p.Example,
 		FirstRecord: p.FirstRecord,
 		Kept:        p.Kept,
@@ -329,6 +334,7 @@ func (e *storedPageEntry) decode() Page {
 		Start:       Earliest,
 		Settled:     (*Settlement)(e.Settled),
 		Files:       convertAll(e.Files, (*storedOutline).decode),
+		Units:       e.Units,
 		Example:     e.Example,
 		FirstRecord: e.FirstRecord,
 		Kept:        e.Kept,

@@ -22,6 +22,8 @@ type Manifest struct {
 	// Format is the version that it was stored in.
 	Format int
 
+	// Command is that of the run which committed it.
+	Command partition.Command
 	// Source is where the table was last refreshed from.
 	Source string
 	Charter

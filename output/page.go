@@ -27,7 +27,8 @@ type Page struct {
 	Settled *Settlement
 
 	Files []partition.Outline
-	// Example is the name of one of its units.
+	// Units counts those of its files, and Example is the name of one.
+	Units   int
 	Example string
 	// FirstRecord is the first day that has a former unit or a block.
 	FirstRecord *partition.Day
@@ -200,6 +201,7 @@ func (m *Manifest) describePages() {
 		f := &m.Files[i]
 		p := &m.Pages[m.PageOf(f.FirstDay())]
 		p.Files = append(p.Files, f.Outline())
+		p.Units += len(f.Units)
 		p.Example = f.Units[len(f.Units)-1].Name
 		for j := range f.Units {
 			holdQuarantine(p, &f.Units[j])

@@ -102,19 +102,20 @@ func (w *FileWriter) Write(group *datafile.Group) error { return w.groups.Write(
 // Size returns the bytes written so far.
 func (w *FileWriter) Size() int64 { return w.groups.Size() }
 
-// Finish ends the file, whose rows are those of units, in order.
-func (w *FileWriter) Finish(in partition.Partition, charter Charter, columns []column.Column, units []partition.Unit) (partition.File, error) {
+// Finish ends the file, whose rows are those of so many units, in order. The result has its ID, size and hash.
+func (w *FileWriter) Finish(charter Charter, columns []column.Column, units int, unit func(i int) partition.Unit) (partition.File, error) {
 	footer := storedFooter{
 		Format:     FormatVersion,
 		Definition: charter.Definition,
 		Feed:       (*storedFeed)(charter.Feed),
 		Columns:    convertAll(columns, encodeColumn),
-		Units: convertAll(units, func(u *partition.Unit) storedUnit {
-			unit := *u
-			unit.Fingerprint = "" // it means nothing in a copy of the file
-			unit.Career = partition.Career{}
-			return encodeUnit(&unit)
-		}),
+		Units:      make([]storedUnit, units),
+	}
+	for i := range units {
+		u := unit(i)
+		u.Fingerprint = "" // it means nothing in a copy of the file
+		u.Career = partition.Career{}
+		footer.Units[i] = encodeUnit(&u)
 	}
 	text, err := json.Marshal(footer)
 	if err != nil {
@@ -126,7 +127,7 @@ func (w *FileWriter) Finish(in partition.Partition, charter Charter, columns []c
 		w.Abort()
 		return partition.File{}, err
 	}
-	return partition.File{ID: w.id, Partition: in, Size: w.Size(), Hash: hash, Units: units}, w.out.Finish()
+	return partition.File{ID: w.id, Size: w.Size(), Hash: hash}, w.out.Finish()
 }
 
 // Abort discards the file.

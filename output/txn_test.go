@@ -66,8 +66,10 @@ func (l *lake) write(stage *Stage, day partition.Day) partition.File {
 	encoder.Append(0, &values)
 	l.check(w.Write(encoder.Finish()))
 	unit := partition.Unit{Delivery: partition.Delivery{Name: day.String(), Day: day}, Rows: 1}
-	f, err := w.Finish(partition.Days.Holding(day), Charter{Definition: []byte(`{"keep":"1 year"}`)}, nil, []partition.Unit{unit})
+	f, err := w.Finish(Charter{Definition: []byte(`{"keep":"1 year"}`)}, nil, 1, func(int) partition.Unit { return unit })
 	l.check(err)
+	f.Partition = partition.Days.Holding(day)
+	f.Units = []partition.Unit{unit}
 	return f
 }
 

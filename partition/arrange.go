@@ -125,7 +125,6 @@ func (p *planner) step(target Partition, days []verdict, files map[string]*File)
 	var before []Partition // where the days were stored
 	for i := range days {
 		v := &days[i]
-		inputs = append(inputs, v.next...)
 		change := Change{Day: v.day, Reason: v.change, Loaded: len(v.loaded) > 0}
 		for j := range v.loaded {
 			u := &v.loaded[j]
@@ -141,6 +140,8 @@ func (p *planner) step(target Partition, days []verdict, files map[string]*File)
 		if change.Reason != "" && len(v.loaded)+len(v.next) > 0 {
 			s.Changes = append(s.Changes, change)
 		}
+		inputs = append(inputs, v.next...)
+		v.next = nil // or a large first load would hold each input twice
 	}
 	if len(inputs) == 0 {
 		dropped := make([]Step, len(before))

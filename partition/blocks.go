@@ -10,21 +10,57 @@ func (v *verdict) blocks() []Block {
 	return onDay(v.table.stored.Blocks, v.day, func(b *Block) Day { return b.Day })
 }
 
+// blockIndex finds the blocks of one day that could be a delivery's.
+type blockIndex struct {
+	files map[[2]string]bool // by name and fingerprint
+	// byPart and byAlias are by that and the hash. An entry without a hash says that there are any.
+	byPart, byAlias map[[2]string][]*Block
+	encodings       []string
+	// latest has the last commit that blocked a text of each part.
+	latest map[string]int64
+}
+
+func (v *verdict) indexBlocks() *blockIndex {
+	if v.blockIndex != nil {
+		return v.blockIndex
+	}
+	index := &blockIndex{
+		files:   map[[2]string]bool{},
+		byPart:  map[[2]string][]*Block{},
+		byAlias: map[[2]string][]*Block{},
+		latest:  map[string]int64{},
+	}
+	add := func(to map[[2]string][]*Block, key string, b *Block) {
+		to[[2]string{key, ""}] = []*Block{b}
+		to[[2]string{key, b.Hash}] = append(to[[2]string{key, b.Hash}], b)
+	}
+	blocks := v.blocks()
+	for i := range blocks {
+		b := &blocks[i]
+		if b.Lookups != "" {
+			continue
+		}
+		index.files[[2]string{b.Name, b.Fingerprint}] = true
+		index.latest[b.Part] = max(index.latest[b.Part], b.By)
+		if b.Hash == "" {
+			continue
+		}
+		add(index.byPart, b.Part, b)
+		if named, ok := v.req.ReadName(b.Name); ok {
+			add(index.byAlias, named.Alias, b)
+		}
+		if !slices.Contains(index.encodings, b.Encoding) {
+			index.encodings = append(index.encodings, b.Encoding)
+		}
+	}
+	v.blockIndex = index
+	return index
+}
+
 // passOverBlocked takes the texts that a person has turned down out of the day's offer.
 func (v *verdict) passOverBlocked() {
-	blocks := v.blocks()
-	if len(blocks) == 0 || len(v.offered) == 0 {
+	if len(v.offered) == 0 || len(v.blocks()) == 0 {
 		return
-	}
-	byPart := map[string][]*Block{}
-	byAlias := map[string][]*Block{}
-	for i := range blocks {
-		if b := &blocks[i]; b.Lookups == "" {
-			byPart[b.Part] = append(byPart[b.Part], b)
-			if named, ok := v.req.ReadName(b.Name); ok {
-				byAlias[named.Alias] = append(byAlias[named.Alias], b)
-			}
-		}
 	}
 	loaded := map[string]*Input{}
 	for i := range v.loaded {
@@ -32,9 +68,7 @@ func (v *verdict) passOverBlocked() {
 	}
 	var free []Delivery
 	for i := range v.offered {
-		d := &v.offered[i]
-		stops := func(b *Block) bool { return v.stops(b, d, loaded[d.Name]) }
-		if slices.ContainsFunc(byPart[d.Part], stops) || slices.ContainsFunc(byAlias[d.Alias], stops) {
+		if d := &v.offered[i]; v.isBlocked(d, loaded[d.Name]) {
 			v.notices.supersede(d, CodeBlocked, "its text has been undone, dropped or dismissed; a rebuild of its day loads it")
 			v.blocked = append(v.blocked, *d)
 		} else {
@@ -45,25 +79,30 @@ func (v *verdict) passOverBlocked() {
 	v.byName = nil
 }
 
-// stops reports whether a block of d's part or alias is one of d. own is the unit of d's name, if any.
-func (v *verdict) stops(b *Block, d *Delivery, own *Input) bool {
-	switch {
-	case b.Part != d.Part && v.req.FoldersAreParts && inSiblingFolders(b.Name, d.Name):
-		return false
-	case b.Name == d.Name && b.Fingerprint == d.Fingerprint:
+// isBlocked reports whether d has a blocked text, for its part or as a copy. own is the unit of d's name, if any.
+func (v *verdict) isBlocked(d *Delivery, own *Input) bool {
+	index := v.indexBlocks()
+	if index.files[[2]string{d.Name, d.Fingerprint}] {
 		return true
-	case b.Hash == "":
-		return false
-	case own != nil && own.sameFile(d) && own.Encoding == b.Encoding:
-		return own.Hash == b.Hash
 	}
-	return v.hash(d.In(b.Encoding)) == b.Hash
+	if index.byPart[[2]string{d.Part, ""}] == nil && index.byAlias[[2]string{d.Alias, ""}] == nil {
+		return false
+	}
+	isSamePart := func(b *Block) bool { return !v.req.FoldersAreParts || !inSiblingFolders(b.Name, d.Name) }
+	return slices.ContainsFunc(index.encodings, func(encoding string) bool {
+		var hash string
+		if own != nil && own.sameFile(d) && own.Encoding == encoding {
+			hash = own.Hash
+		} else {
+			hash = v.hash(d.In(encoding))
+		}
+		return hash != "" && (index.byPart[[2]string{d.Part, hash}] != nil || slices.ContainsFunc(index.byAlias[[2]string{d.Alias, hash}], isSamePart))
+	})
 }
 
 // isChosen reports whether a person has preferred the unit to another, so that it does not leave with its file.
 func (v *verdict) isChosen(u *Input) bool {
-	isLater := func(b Block) bool { return b.Part == u.Part && b.By > u.Career.Loaded }
-	return v.scope == byPolicy && (u.Career.Chosen || slices.ContainsFunc(v.blocks(), isLater))
+	return v.scope == byPolicy && (u.Career.Chosen || v.indexBlocks().latest[u.Part] > u.Career.Loaded)
 }
 
 // keepsOldLookup reports whether a person has dismissed the present lookup files for the day.
@@ -73,14 +112,8 @@ func (v *verdict) keepsOldLookup() bool {
 
 // rememberBlocked spares the next run from hashing the blocked files again.
 func (v *verdict) rememberBlocked(next *State) {
-	var encodings []string
-	for _, b := range v.blocks() {
-		if !slices.Contains(encodings, b.Encoding) {
-			encodings = append(encodings, b.Encoding)
-		}
-	}
 	for i := range v.blocked {
-		for _, encoding := range encodings {
+		for _, encoding := range v.indexBlocks().encodings {
 			d := v.blocked[i].In(encoding)
 			if f := v.finding(d); f.Hash != "" {
 				v.store(next, d, Finding{Content: f.Content})

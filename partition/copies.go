@@ -2,56 +2,15 @@ package partition
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strconv"
 )
 
 // Tidying the landing folder changes no row. Folders are part of a name, though, and can make a version or a part of it.
 // So before a day is decided, each file that was moved or copied is given the part and version that it had at home.
 
-// original is a text that a delivery may be a copy of.
-type original struct {
-	// file is where the text is or was, with the part and version that it has there.
-	file Delivery
-	// hash is empty if the text has not been read.
-	hash    string
-	missing bool // the source no longer has it there
-	unit    *Input
-	// replaced is set if it is only known from the table's history.
-	replaced bool
-}
-
-// namesakes are a day's originals that have one alias.
-type namesakes struct {
-	all     []*original
-	folders map[string]bool
-	depths  map[int]bool
-	missing bool // any of them is
-
-	// byText has all[:indexed], by hash, or by size if that is all there is to go by.
-	byText    map[string][]*original
-	indexed   int
-	encodings []string
-}
-
-type originals map[string]*namesakes
-
-func (o originals) add(member *original) {
-	group := o[member.file.Alias]
-	if group == nil {
-		group = &namesakes{folders: map[string]bool{}, depths: map[int]bool{}, byText: map[string][]*original{}}
-		o[member.file.Alias] = group
-	}
-	group.all = append(group.all, member)
-	group.folders[folderOf(member.file.Name)] = true
-	group.depths[depthOf(member.file.HomeName())] = true
-	group.missing = group.missing || member.missing
-}
-
 // followCopies gives each delivery its home, and leaves out those that cannot be told from a copy yet.
 func (v *verdict) followCopies() {
-	if len(v.loaded)+len(v.offered)+len(v.table.departed[v.day]) == 1 {
+	if len(v.loaded)+len(v.offered)+len(v.table.departed[v.day]) == 1 || v.hasOnlyOriginals() {
 		return
 	}
 	v.offered = slices.Clone(v.offered)
@@ -83,6 +42,24 @@ func (v *verdict) followCopies() {
 	v.offered = slices.DeleteFunc(v.offered, func(d Delivery) bool { return waiting[d.Name] })
 	SortDeliveries(v.offered)
 	v.byName = nil
+}
+
+// hasOnlyOriginals recognises the commonest case early: a new day whose files lie in one folder, under different names.
+func (v *verdict) hasOnlyOriginals() bool {
+	if len(v.loaded)+len(v.table.departed[v.day]) > 0 {
+		return false
+	}
+	aliases := v.table.aliases
+	clear(aliases)
+	for i := range v.offered {
+		d := &v.offered[i]
+		_, isLeftover := v.table.stored.Leftovers[d.Name]
+		if isLeftover || aliases[d.Alias] || folderOf(d.Name) != folderOf(v.offered[0].Name) {
+			return false
+		}
+		aliases[d.Alias] = true
+	}
+	return true
 }
 
 // findOriginals returns the day's units and leftovers, and the deliveries that are neither.
@@ -141,87 +118,6 @@ func (v *verdict) replacedTexts() (texts []*original) {
 	}
 	return texts
 }
-
-// mayBeCopyOfAny reports whether d is worth hashing.
-func (v *verdict) mayBeCopyOfAny(group *namesakes, d *Delivery) bool {
-	// A day can have thousands of parts in sibling folders, which need not be compared one by one.
-	onlySiblings := len(group.depths) == 1 && group.depths[depthOf(d.Name)] && !group.folders[folderOf(d.Name)]
-	if v.req.FoldersAreParts && onlySiblings && (!group.missing || v.table.deliversParts(folderOf(d.Name))) {
-		return false
-	}
-	return slices.ContainsFunc(group.all, func(o *original) bool { return v.mayBeCopyOf(o, d) })
-}
-
-// mayBeCopyOf reports whether d would be a copy of o if it had the same text. Only between sibling folders can it be more.
-func (v *verdict) mayBeCopyOf(o *original, d *Delivery) bool {
-	home := o.file.HomeName()
-	isOrdered := o.file.Version.Below(d.Version) || d.Version.Below(o.file.Version)
-	switch {
-	case o.replaced && o.file.Name == d.Name:
-		return false
-	case !inSiblingFolders(home, d.Name) || folderOf(o.file.Name) == folderOf(d.Name):
-		return true
-	case o.unit != nil && slices.Contains(o.unit.folders(), folderOf(d.Name)):
-		return true
-	case isOrdered && compareFolders(home, d.Name) != numberAndWord:
-		return false // the folders have an order, as times of day do
-	case !v.req.FoldersAreParts:
-		return true
-	}
-	// Under same_day = "parts" it takes a move, into a folder that is not known to deliver parts of its own.
-	hasRows := o.unit == nil || o.unit.HadRows()
-	return o.missing && hasRows && compareFolders(home, d.Name) != twoNumbers && !v.table.deliversParts(folderOf(d.Name))
-}
-
-// takeForCopy gives d the home of the original that has its text, and reports whether there is one.
-func (v *verdict) takeForCopy(group *namesakes, d *Delivery) bool {
-	v.indexTexts(group)
-	var candidates []*original
-	for _, encoding := range group.encodings {
-		candidates = append(candidates, group.byText[v.hash(d.In(encoding))]...)
-	}
-	candidates = append(candidates, group.byText[sizeKey(d)]...)
-	candidates = slices.DeleteFunc(candidates, func(o *original) bool { return !v.mayBeCopyOf(o, d) })
-	if len(candidates) == 0 {
-		return false
-	}
-	// Several parts can have one text. The copy is that of the part below whose folder it lies.
-	best := candidates[0]
-	for _, o := range candidates {
-		if folder := folderOf(o.file.HomeName()); folder == folderOf(d.Name) || folder != "./" && filedBelow(folder, d) {
-			best = o
-			break
-		}
-	}
-	if v.req.FoldersAreParts && !best.missing && d.Part != best.file.Part {
-		v.copies = append(v.copies, fmt.Sprintf("%s has the same text as %s", d.Name, best.file.Name))
-	}
-	d.StandIn(&best.file)
-	d.overwritten = best.file.overwritten
-	return true
-}
-
-func (v *verdict) indexTexts(group *namesakes) {
-	for _, o := range group.all[group.indexed:] {
-		key := o.hash
-		switch {
-		case key != "":
-		case o.missing:
-			key = sizeKey(&o.file)
-		default:
-			key = v.hash(&o.file)
-		}
-		if key != "" {
-			group.byText[key] = append(group.byText[key], o)
-		}
-		if !slices.Contains(group.encodings, o.file.Encoding) {
-			group.encodings = append(group.encodings, o.file.Encoding)
-		}
-	}
-	group.indexed = len(group.all)
-}
-
-func sizeKey(d *Delivery) string { return "size " + strconv.FormatInt(d.Size, 10) }
 
 // readIn returns d as it would be named in another folder, or false if it would not belong to the day there.
 func (v *verdict) readIn(folder string, d *Delivery) (Delivery, bool) {

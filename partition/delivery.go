@@ -1,10 +1,15 @@
 package partition
 
+import "strings"
+
 // Delivery is one thing that a source offers for a day.
 type Delivery struct {
 	// Name is a slash-separated path. The planner reads nothing into it but its folder.
 	Name string `json:"name"`
 	Day  Day    `json:"day"`
+	// overwritten marks a copy of a text that another of the same version has replaced.
+	overwritten bool
+
 	Part string `json:"part,omitempty"`
 	// Set says how the day is divided: [Whole], [OpenSet], or the M of "N of M".
 	Set     int     `json:"set,omitempty"`
@@ -23,9 +28,6 @@ type Delivery struct {
 	Alias string `json:"-"`
 	// Wait says why the delivery cannot be read yet, if it cannot.
 	Wait string `json:"-"`
-
-	// overwritten marks a copy of a text that another of the same version has replaced.
-	overwritten bool
 }
 
 // The ways to divide a day, other than into a known number of parts.
@@ -70,6 +72,12 @@ func (d *Delivery) FindingKey(tableEncoding string) string {
 		return d.Name
 	}
 	return d.Name + "//" + d.Encoding
+}
+
+// NameOfKey returns the name in a [Delivery.FindingKey].
+func NameOfKey(key string) string {
+	name, _, _ := strings.Cut(key, "//")
+	return name
 }
 
 // sameFile reports whether two deliveries are one file, unchanged between them.

@@ -5,7 +5,7 @@ import "slices"
 // Finding returns what this run or an earlier one has learnt about d in its present form.
 func (r *Request) Finding(stored *State, d *Delivery) Finding {
 	key := d.FindingKey(r.Encoding)
-	if f, ok := r.Findings[key]; ok && f.Fingerprint == d.Fingerprint {
+	if f := r.Findings(key); f != (Finding{}) && f.Fingerprint == d.Fingerprint {
 		return f
 	}
 	if f := stored.Findings[key].Finding; f.Fingerprint == d.Fingerprint {

@@ -57,6 +57,23 @@ func compareFolders(a, b string) folderContrast {
 	return contrast
 }
 
+// foldersAbove returns a name's folder, and then what is left of that without some of its levels, the longest first.
+func foldersAbove(name string) []string {
+	const mostLevels = 6 // the list doubles with each
+	levels := strings.SplitAfter(folderOf(name), "/")
+	levels = levels[:len(levels)-1]
+	fixed := max(len(levels)-mostLevels, 0)
+	folders := []string{strings.Join(levels[:fixed], "")}
+	for _, level := range levels[fixed:] {
+		for _, above := range folders {
+			folders = append(folders, above+level)
+		}
+	}
+	folders = slices.DeleteFunc(folders, func(folder string) bool { return folder == "" })
+	slices.SortStableFunc(folders, func(a, b string) int { return depthOf(b) - depthOf(a) })
+	return folders
+}
+
 // filedBelow reports whether a delivery's folder is the given one with more levels that say nothing new:
 // words such as "archive", or the start of the delivery's own date.
 func filedBelow(folder string, d *Delivery) bool {

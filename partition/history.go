@@ -17,7 +17,7 @@ type Career struct {
 	Made   int64 `json:"made,omitempty"`
 	Since  int64 `json:"since,omitempty"`
 	// Ordinal tells it from the others of its day that were made at the same time.
-	Ordinal int `json:"ordinal,omitempty"`
+	Ordinal int32 `json:"ordinal,omitempty"`
 	// Chosen is set once an undo has brought its text back. From then on it does not leave with its file.
 	Chosen bool `json:"chosen,omitempty"`
 }
@@ -26,7 +26,7 @@ type Career struct {
 type Identity struct {
 	Day     Day
 	Made    int64
-	Ordinal int
+	Ordinal int32
 }
 
 // Identity returns that of the unit's rows.

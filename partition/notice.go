@@ -78,12 +78,25 @@ func RebuildDays(first, last Day) Remedy {
 }
 
 func (n *Notices) add(other *Notices) {
-	n.Held = append(n.Held, other.Held...)
+	n.Held = append(n.Held, oncePerFile(other.Held)...)
 	n.Pending = append(n.Pending, other.Pending...)
-	n.Rejected = append(n.Rejected, other.Rejected...)
+	n.Rejected = append(n.Rejected, oncePerFile(other.Rejected)...)
 	n.Gone = append(n.Gone, other.Gone...)
 	n.Superseded = append(n.Superseded, other.Superseded...)
 	n.Expired = append(n.Expired, other.Expired...)
+}
+
+// oncePerFile keeps the first notice about each file.
+func oncePerFile(notices []Notice) []Notice {
+	if len(notices) < 2 {
+		return notices
+	}
+	named := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(notices), func(n Notice) bool {
+		isRepeated := named[n.File]
+		named[n.File] = true
+		return isRepeated
+	})
 }
 
 func notice(d *Delivery, code Code, format string, args ...any) Notice {
@@ -102,10 +115,7 @@ func (n *Notices) postpone(d *Delivery, code Code, format string, args ...any) {
 }
 
 func (n *Notices) reject(d *Delivery, code Code, format string, args ...any) {
-	rejected := notice(d, code, format, args...)
-	if !slices.Contains(n.Rejected, rejected) {
-		n.Rejected = append(n.Rejected, rejected)
-	}
+	n.Rejected = append(n.Rejected, notice(d, code, format, args...))
 }
 
 func (n *Notices) supersede(d *Delivery, code Code, format string, args ...any) {

@@ -81,10 +81,6 @@ func (v *verdict) reshape() {
 }
 
 func (v *verdict) holdOldLookup(u *Input) {
-	held := &v.notices.Held
-	if slices.ContainsFunc(*held, func(n Notice) bool { return n.File == u.Name }) {
-		return
-	}
 	if !v.req.RejoinLosesRows || v.onOffer(u.Name) != nil && !v.mayChange() {
 		v.notices.hold(&u.Delivery, CodeOldLookup, "a lookup file changed after the day was archived")
 		return
@@ -94,5 +90,5 @@ func (v *verdict) holdOldLookup(u *Input) {
 	if v.mayChange() {
 		remedy = Remedy{Command: Refresh, AllowDrop: true}
 	}
-	(*held)[len(*held)-1].Remedy = remedy
+	v.notices.Held[len(v.notices.Held)-1].Remedy = remedy
 }

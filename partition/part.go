@@ -3,6 +3,7 @@ package partition
 import (
 	"cmp"
 	"slices"
+	"sort"
 )
 
 // decidePart settles one day and part: units are what is loaded, and versions what is offered, top first.
@@ -181,8 +182,9 @@ func (v *verdict) load(unit *Input, d *Delivery, reason string) {
 	} else if len(v.loaded) > 0 {
 		reason = "new part"
 	}
-	for _, other := range v.offeredFor(d.Part) {
-		if other.Home == d.HomeName() && !other.overwritten {
+	others := v.offeredFor(d.Part)
+	for i := range others {
+		if other := &others[i]; other.Home == d.HomeName() && !other.overwritten {
 			next.visit(folderOf(other.Name))
 		}
 	}
@@ -192,7 +194,7 @@ func (v *verdict) load(unit *Input, d *Delivery, reason string) {
 
 // offeredFor returns the deliveries of one part.
 func (v *verdict) offeredFor(part string) []Delivery {
-	start, _ := slices.BinarySearchFunc(v.offered, part, func(d Delivery, part string) int { return comparePart(d.Part, part) })
+	start := sort.Search(len(v.offered), func(i int) bool { return comparePart(v.offered[i].Part, part) >= 0 })
 	end := start
 	for end < len(v.offered) && v.offered[end].Part == part {
 		end++
@@ -223,5 +225,5 @@ func (v *verdict) keepGone(unit *Input, lower *Delivery) {
 }
 
 func (v *verdict) noteGone(unit *Input) {
-	v.notices.Gone = append(v.notices.Gone, notice(&unit.Delivery, CodeGone, "no longer in the source; its rows stay"))
+	v.notices.Gone = append(v.notices.Gone, Notice{Day: unit.Day, File: unit.Name, Code: CodeGone, Reason: "no longer in the source; its rows stay"})
 }

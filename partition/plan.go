@@ -92,12 +92,14 @@ type planner struct {
 	horizon Day
 	// departed has the leftovers that are no longer where they were.
 	departed map[Day][]Delivery
+	// aliases is scratch space.
+	aliases map[string]bool
 	// partFolders returns the folders that have delivered a part beside another folder's of the same name.
 	partFolders func() map[string]bool
 }
 
 func newPlanner(stored *State, offered []Delivery, req Request) *planner {
-	p := &planner{req: req, stored: stored, plan: &Plan{}}
+	p := &planner{req: req, stored: stored, plan: &Plan{}, aliases: map[string]bool{}}
 	p.offered = offered
 	p.offeredDays = slices.Clone(req.SealedOffer)
 	if req.Only != nil {

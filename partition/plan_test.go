@@ -42,8 +42,8 @@ func offer(specs string) (deliveries []Delivery, findings map[string]Finding) {
 
 // apply plans a run, carries it out, and says what it did.
 func apply(state *State, specs string, req Request) (*State, string) {
-	var deliveries []Delivery
-	deliveries, req.Findings = offer(specs)
+	deliveries, findings := offer(specs)
+	req.Findings = func(key string) Finding { return findings[key] }
 	req.Clock = cmp.Or(req.Clock, day("2030-01-01"))
 	req.ReadName = func(name string) (Delivery, bool) {
 		read, _ := offer(name)
@@ -60,7 +60,7 @@ func apply(state *State, specs string, req Request) (*State, string) {
 		for _, task := range step.Tasks {
 			f := File{ID: fmt.Sprint(task.Partition, specs, req.Today), Partition: task.Partition}
 			for _, in := range task.Inputs {
-				if found := req.Findings[in.Name]; in.From == "" {
+				if found := findings[in.Name]; in.From == "" {
 					in.Content, in.Rows, said = found.Content, map[bool]int64{false: 1}[found.Empty], append(said, "read "+in.Name)
 				}
 				f.Units = append(f.Units, in.Unit)
@@ -195,6 +195,7 @@ func TestLargeFilesStayAndTasksEndAtDayBorders(t *testing.T) {
 	state.Files[0].Size = FileBytes
 	deliveries, _ := offer("0105 0106 0107.1of2 0107.2of2 0108 0109")
 	req.TaskBytes = 10
+	req.Findings = func(string) Finding { return Finding{} }
 	step := Make(state, deliveries, req).Steps[0]
 	var sizes []int
 	for _, task := range step.Tasks {

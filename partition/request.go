@@ -46,8 +46,8 @@ type Request struct {
 	// Rewrite, if set, is the reason why no stored file can stay as it is.
 	Rewrite string
 
-	// Findings adds what this run has learned to [State.Findings].
-	Findings map[string]Finding
+	// Findings returns what this run has learned under a key of [State.Findings], or the zero value. It must be pure.
+	Findings func(key string) Finding
 	// TaskBytes is how much input one build task gets, where day borders allow. Zero means 1 GiB.
 	TaskBytes int64
 }

@@ -56,17 +56,12 @@ func neitherIsNewer(best, second []Delivery) bool {
 // sets returns the deliveries that divide the day as it is loaded, and the other complete sets, best first.
 // A set whose every text has been replaced before is not among them.
 func (v *verdict) sets(replaced []string) (current []Delivery, rivals [][]Delivery) {
-	for _, d := range v.offered {
-		if len(v.loaded) > 0 && d.Set == v.loaded[0].Set {
-			current = append(current, d)
-			continue
+	for _, set := range splitSets(v.offered) {
+		if len(v.loaded) > 0 && set[0].Set == v.loaded[0].Set {
+			current = set
+		} else {
+			rivals = append(rivals, set)
 		}
-		i := slices.IndexFunc(rivals, func(set []Delivery) bool { return set[0].Set == d.Set })
-		if i < 0 {
-			i = len(rivals)
-			rivals = append(rivals, nil)
-		}
-		rivals[i] = append(rivals[i], d)
 	}
 	mayComeBack := v.scope != byPolicy && v.req.AllowDrop
 	rivals = slices.DeleteFunc(rivals, func(set []Delivery) bool {
@@ -80,6 +75,20 @@ func (v *verdict) sets(replaced []string) (current []Delivery, rivals [][]Delive
 		return cmp.Or(cmp.Compare(rankOf(b), rankOf(a)), cmp.Compare(b[0].Set, a[0].Set))
 	})
 	return current, rivals
+}
+
+// splitSets groups deliveries by how they divide the day, and keeps their order.
+func splitSets(deliveries []Delivery) (sets [][]Delivery) {
+	for len(deliveries) > 0 {
+		isOther := func(d Delivery) bool { return d.Set != deliveries[0].Set }
+		if !slices.ContainsFunc(deliveries, isOther) {
+			return append(sets, slices.Clip(deliveries))
+		}
+		set := slices.DeleteFunc(slices.Clone(deliveries), isOther)
+		sets = append(sets, set)
+		deliveries = slices.DeleteFunc(slices.Clone(deliveries), func(d Delivery) bool { return d.Set == set[0].Set })
+	}
+	return sets
 }
 
 // isComplete reports whether all the parts of a set have arrived, and notes it if not.
@@ -101,8 +110,9 @@ func (v *verdict) isComplete(set []Delivery) bool {
 // wasReplaced looks at every delivery, so that all the missing hashes are asked for at once.
 func (v *verdict) wasReplaced(set []Delivery, replaced []string) bool {
 	all := true
+	replaced = slices.Sorted(slices.Values(replaced))
 	for i := range set {
-		if !slices.Contains(replaced, v.hash(&set[i])) {
+		if _, found := slices.BinarySearch(replaced, v.hash(&set[i])); !found {
 			all = false
 		}
 	}
@@ -182,7 +192,8 @@ func (v *verdict) supersedeSet(losers []Delivery) (hashes []string) {
 }
 
 // splitParts cuts deliveries that are sorted by part into one slice a part.
-func splitParts(set []Delivery) (parts [][]Delivery) {
+func splitParts(set []Delivery) [][]Delivery {
+	parts := make([][]Delivery, 0, len(set))
 	for len(set) > 0 {
 		n := 1
 		for n < len(set) && set[n].Part == set[0].Part {
@@ -199,7 +210,9 @@ func (v *verdict) decideParts(loaded []Input, offered []Delivery) {
 	for i := range loaded {
 		units[loaded[i].Part] = append(units[loaded[i].Part], &loaded[i])
 	}
-	for _, versions := range splitParts(offered) {
+	parts := splitParts(offered)
+	v.next = slices.Grow(v.next, max(len(parts), len(loaded)))
+	for _, versions := range parts {
 		part := versions[0].Part
 		v.decidePart(units[part], versions)
 		delete(units, part)
@@ -217,5 +230,7 @@ func (v *verdict) decideParts(loaded []Input, offered []Delivery) {
 		v.next = nil
 		v.change = ""
 	}
-	slices.SortStableFunc(v.next, func(a, b Input) int { return comparePart(a.Part, b.Part) })
+	if len(loaded) > 0 {
+		slices.SortStableFunc(v.next, func(a, b Input) int { return comparePart(a.Part, b.Part) })
+	}
 }

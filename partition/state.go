@@ -10,8 +10,6 @@ type Unit struct {
 	Delivery
 	Content
 	Rows int64 `json:"rows"`
-	// Filtered is set if the delivery had rows, and where has left out all of them.
-	Filtered bool `json:"filtered,omitempty"`
 	// Origin is the name at load, if the delivery has been renamed since.
 	Origin string `json:"origin,omitempty"`
 	// Visited has a line for each other folder in which the unit, or one that it replaced, has been seen.
@@ -26,6 +24,8 @@ type Unit struct {
 	Quarantined int    `json:"quarantined,omitempty"`
 	Career      Career `json:"career,omitzero"`
 
+	// Filtered is set if the delivery had rows, and where has left out all of them.
+	Filtered bool `json:"filtered,omitempty"`
 	// Redated is set while the rows carry another day than the name now gives,
 	// and Misnamed while they carry another name than LoadedAs. Neither is ever committed.
 	Redated  bool `json:"redated,omitempty"`

@@ -24,7 +24,8 @@ type verdict struct {
 	// hasUnplaced is set if a file cannot be read, and may be a unit's own or its correction.
 	hasUnplaced bool
 
-	byName map[string]int // places in offered, once a large day has needed one
+	blockIndex *blockIndex    // once one has been needed
+	byName     map[string]int // places in offered, once a large day has needed one
 }
 
 // scope is how far the user has asked for a day to change.
@@ -81,6 +82,11 @@ func (v *verdict) decide() {
 		v.expire()
 	case v.untouched():
 		v.next = v.loaded
+	case v.isPurged():
+		for i := range v.loaded {
+			v.noteGone(&v.loaded[i])
+		}
+		v.next = v.loaded
 	case isNew && v.day > v.table.horizon && v.scope < byName:
 		v.holdFuture()
 	case isNew && layout.Early(v.day):
@@ -113,6 +119,13 @@ func (v *verdict) untouched() bool {
 		}
 	}
 	return true
+}
+
+// isPurged recognises the next commonest: nothing is on offer, and no unit can leave for that.
+func (v *verdict) isPurged() bool {
+	byPart := func(a, b Input) int { return comparePart(a.Part, b.Part) }
+	isRedated := func(u Input) bool { return u.Redated }
+	return len(v.offered) == 0 && !v.req.AllowDrop && !v.mayDrop() && slices.IsSortedFunc(v.loaded, byPart) && !slices.ContainsFunc(v.loaded, isRedated)
 }
 
 // isUnsettled reports whether the day has anything that a person has to hear of again, or that time alone could change.

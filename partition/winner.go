@@ -40,6 +40,9 @@ func (v *verdict) withoutOverwritten(unit *Input, versions []Delivery) (current 
 // comparable reports whether the names say which delivery wins. If not, it rejects those that are not loaded.
 // It returns the versions without those that only repeat another's text under a word such as "_old".
 func (v *verdict) comparable(unit *Input, versions []Delivery) (ranked []Delivery, ordered bool) {
+	if unit == nil && len(versions) == 1 {
+		return versions, true
+	}
 	first := v.reference(unit, versions)
 	ordered = true
 	ranked = versions[:0:0]

@@ -7,10 +7,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/dayfold/dayfold/ingest"
+	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/output"
 )
@@ -22,6 +25,9 @@ type events struct {
 	roots   map[string]fs.FileInfo // the folder that each path led to when it was last watched
 	warn    func(string)
 	done    chan struct{}
+	// ignored has the paths of files that no table takes, such as a log. What happens to them is no hint.
+	ignored atomic.Pointer[map[string]bool]
+	sources []string
 }
 
 // listen watches the local sources. Where that fails, polling has to do.
@@ -29,6 +35,7 @@ func listen(sources []string, warn func(string)) *events {
 	e := &events{hint: make(chan struct{}, 1), roots: map[string]fs.FileInfo{}, warn: warn, done: make(chan struct{})}
 	for _, source := range slices.DeleteFunc(slices.Clone(sources), storage.IsS3) {
 		e.roots[filepath.Clean(source)] = nil
+		e.sources = append(e.sources, source)
 	}
 	if len(e.roots) == 0 {
 		return e
@@ -67,7 +74,7 @@ func (e *events) pump() {
 			if _, isRoot := e.roots[event.Name]; isRoot && event.Has(fsnotify.Remove|fsnotify.Rename) {
 				e.roots[event.Name] = nil
 			}
-			if !output.Owns(filepath.ToSlash(event.Name) + "/") {
+			if e.matters(filepath.Clean(event.Name)) {
 				e.signal()
 			}
 		case <-e.watcher.Errors: // an overflow: new folders may have been missed too
@@ -79,6 +86,24 @@ func (e *events) pump() {
 			e.checkRoots()
 		}
 	}
+}
+
+func (e *events) matters(path string) bool {
+	ignored := e.ignored.Load()
+	isIgnored := ignored != nil && (*ignored)[path]
+	return !isIgnored && !output.Owns(filepath.ToSlash(path)+"/")
+}
+
+// ignore takes in the files that a run has ignored, apart from the lookup files. A name stands for that name in every source.
+func (e *events) ignore(files []ingest.Ignored, lookups []string) {
+	paths := map[string]bool{}
+	for _, file := range files {
+		for _, source := range e.sources {
+			path := filepath.Join(source, filepath.FromSlash(file.File))
+			paths[path] = len(lookups) == 0 || !slices.Contains(lookups, config.Absolute(path))
+		}
+	}
+	e.ignored.Store(&paths)
 }
 
 func (e *events) checkRoots() {

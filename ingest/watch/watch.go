@@ -26,6 +26,7 @@ func Run(ctx context.Context, job *ingest.Job, req ingest.Request, report func(*
 	for {
 		started := time.Now()
 		result, _ := job.Run(ctx, req) // the error is in the report
+		events.ignore(result.Ignored, lookupFiles(job.Config()))
 		if !result.Idle && (ctx.Err() == nil || result.Status != ingest.Cancelled) {
 			report(result)
 		}
@@ -66,6 +67,15 @@ func schedule(c *config.Config) (sources []string, poll time.Duration, err error
 		sources, poll = append(sources, t.Source), min(poll, t.PollInterval())
 	}
 	return sources, poll, err
+}
+
+func lookupFiles(c *config.Config) (files []string) {
+	for _, t := range c.Tables {
+		for _, lookup := range t.Lookups {
+			files = append(files, config.Absolute(lookup.File))
+		}
+	}
+	return files
 }
 
 // pause returns how long to wait if no event comes.

@@ -148,3 +148,15 @@ func TestItWakesAtMidnight(t *testing.T) {
 		t.Errorf("it waits %s", got)
 	}
 }
+
+func TestAnIgnoredFileIsNoHint(t *testing.T) {
+	source := t.TempDir()
+	e := listen([]string{source}, nil)
+	defer e.close()
+	e.ignore([]ingest.Ignored{{File: "logs/load.log"}, {File: "stores.csv"}}, []string{filepath.Join(source, "stores.csv")})
+	for name, want := range map[string]bool{"logs/load.log": false, "load.log": true, "stores.csv": true, "s_20240105.csv": true} {
+		if got := e.matters(filepath.Join(source, name)); got != want {
+			t.Errorf("an event of %s matters: %t, want %t", name, got, want)
+		}
+	}
+}

@@ -20,7 +20,7 @@ func (r Reading) FirstAltered(src *Vector) (text string, found bool) {
 	var v value
 	for _, cell := range src.Bytes {
 		v.read(cell, &r)
-		if v.traits.Has(Numeric) && !v.number.survivesAs(kind) || isExponentCode(cell) {
+		if v.traits.Has(Numeric) && (!v.number.survivesAs(kind) || isExponentCode(cell)) {
 			return string(cell), true
 		}
 	}
@@ -42,12 +42,7 @@ func (n *number) survivesAs(kind Kind) bool {
 	return bytes.Equal(digits, bytes.Replace(mantissa, []byte("."), nil, 1))
 }
 
-// isExponentCode reports whether a text such as 12E3 is a code to whoever has not declared it a number.
-func isExponentCode(cell []byte) bool {
-	if !bytes.ContainsAny(cell, "eE") {
-		return false
-	}
-	var undeclared value
-	undeclared.read(cell, &Reading{})
-	return undeclared.traits.Has(Code)
+// isExponentCode reports whether a number such as 12E3 is text to whoever has not declared it a number.
+func isExponentCode(number []byte) bool {
+	return bytes.ContainsAny(number, "eE") && Spelling{}.Classify(number) == Text
 }

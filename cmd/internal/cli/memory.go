@@ -15,13 +15,20 @@ func tuneCollector() {
 	}
 }
 
-// setGCPercent holds until the next collection. After each, garbage is allowed in proportion to what costs time to mark:
-// a build's heap is mostly large buffers without pointers, and there is no reason to let garbage double those.
+// setGCPercent holds until the next collection.
 func setGCPercent(percent int) {
 	debug.SetGCPercent(percent)
-	runtime.AddCleanup(new([32]byte), func(least int) {
+	runtime.AddCleanup(new([32]byte), func(struct{}) {
 		heap := []metrics.Sample{{Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/live:bytes"}}
 		metrics.Read(heap)
-		setGCPercent(least + int(min(60*heap[0].Value.Uint64()/max(heap[1].Value.Uint64(), 1), 60)))
-	}, 8)
+		setGCPercent(allowedGarbage(heap[0].Value.Uint64(), max(heap[1].Value.Uint64(), 1)))
+	}, struct{}{})
+}
+
+// allowedGarbage is a percentage of the live heap. It grows with what costs time to mark: a build's heap is mostly large
+// buffers without pointers, and there is no reason to let garbage double those. A large heap of small things gets less, to stay small.
+func allowedGarbage(scanned, live uint64) int {
+	const least, mostBytes = 8, 20 << 20
+	byScan := least + min(60*scanned/live, 60)
+	return int(min(byScan, max(100*mostBytes/live, least+least/2)))
 }

@@ -97,7 +97,7 @@ func (t *target) load(flags *pflag.FlagSet) (*config.Config, error) {
 // spellRemedies puts each remedy of a report into words, as a command that can be pasted.
 func (t *target) spellRemedies(report *ingest.Report) {
 	for _, table := range report.Tables {
-		args := t.argsFor(table.Name, len(report.Tables) > 1)
+		args := t.argsFor(partition.Rebuild, table.Name, len(report.Tables) > 1)
 		for i := range table.Held {
 			held := &table.Held[i]
 			if held.Remedy.Command != "" {
@@ -114,16 +114,16 @@ func (t *target) spellRemedies(report *ingest.Report) {
 // commandFor returns a command about one day of a report's table, in backquotes.
 func (t *target) commandFor(report *ingest.Report, table *ingest.TableReport, name partition.Command, day partition.Day) string {
 	remedy := partition.Remedy{Command: name, Days: partition.Range{Start: day, End: day + 1}}
-	return "`" + ingest.CommandLine(remedy, t.argsFor(table.Name, len(report.Tables) > 1)...) + "`"
+	return "`" + ingest.CommandLine(remedy, t.argsFor(name, table.Name, len(report.Tables) > 1)...) + "`"
 }
 
 // argsFor returns this run's way of finding a table, quoted for a shell.
-func (t *target) argsFor(table string, amongOthers bool) []string {
+func (t *target) argsFor(command partition.Command, table string, amongOthers bool) []string {
 	args := slices.Clone(t.args)
 	switch {
 	case t.file != "":
 		args = []string{"-c", t.file}
-	case len(args) == 1:
+	case len(args) == 1 && (command == partition.Refresh || command == partition.Rebuild):
 		args = []string{"SOURCE", args[0]}
 	}
 	if amongOthers || len(t.request.Tables) > 0 {

@@ -115,7 +115,7 @@ func (t *target) wayBack(report *ingest.Report, table *ingest.TableReport) strin
 	command := func(name partition.Command, day partition.Day) string {
 		return t.commandFor(report, table, name, day)
 	}
-	args := t.argsFor(table.Name, len(report.Tables) > 1)
+	args := t.argsFor(partition.Undo, table.Name, len(report.Tables) > 1)
 	undoRun := "`" + ingest.CommandLine(partition.Remedy{Command: partition.Undo}, args...) + "`"
 	switch days := table.Replaced; {
 	case report.Command == string(partition.Drop) && len(days) > 0:

@@ -56,8 +56,11 @@ func (s *site) deliver(lines string) (in Input) {
 	return in
 }
 
-func stored(f *partition.File, index int) Input {
-	return Input{Input: partition.Input{Unit: f.Units[index], From: f.ID, Index: index}, Extents: Extents(f)[index : index+1]}
+// stored returns a unit of a built file as an input.
+func stored(f *File, index int) Input {
+	day := partition.Day(index + 1)
+	unit := partition.Unit{Delivery: partition.Delivery{Name: "a name tells nothing", Day: day}, Rows: f.Rows[index]}
+	return Input{Input: partition.Input{Unit: unit, From: f.ID, Index: index}, Extents: f.Extents()[index : index+1]}
 }
 
 func (s *site) builder(def config.Definition) *Builder {
@@ -81,7 +84,7 @@ func (s *site) rows(result *Result) []string {
 	copies := s.t.TempDir()
 	s.check(os.Mkdir(filepath.Join(copies, "s"), 0o777))
 	for i, f := range result.Files {
-		data, err := os.ReadFile(filepath.Join(s.lake, s.out.DataKey(f.Stored.ID)))
+		data, err := os.ReadFile(filepath.Join(s.lake, s.out.DataKey(f.ID)))
 		s.check(err)
 		s.check(os.WriteFile(filepath.Join(copies, "s", fmt.Sprintf("%03d.parquet", i)), data, 0o666))
 	}
@@ -102,12 +105,11 @@ func TestStoredRowsAreFoundByTheirPlace(t *testing.T) {
 		fmt.Fprint(&large, "/", 1_000_000+i)
 	}
 	first := s.run(config.Definition{}, Spec{}, s.deliver("id/1/2"), s.deliver("id"+large.String()), s.deliver("id"), s.deliver("id/3"))
-	f := &first.Files[0].Stored
-	s.equal([]int64{f.Units[0].Rows, f.Units[1].Rows, f.Units[2].Rows, f.Units[3].Rows}, []int64{2, 2_000_000, 0, 1})
+	f := &first.Files[0]
+	s.equal(f.Rows, []int64{2, 2_000_000, 0, 1})
 
 	s.check(os.RemoveAll(s.landing))
 	s.check(os.Mkdir(s.landing, 0o777))
-	f.Units[3].Name = f.Units[0].Name // a name tells nothing
 	second := s.run(config.Definition{}, settled(column.Int64, false), stored(f, 0), stored(f, 2), stored(f, 3), s.deliver("id/4"))
 	s.equal(s.rows(second), []string{"1", "2", "3", "4"})
 }
@@ -133,7 +135,7 @@ func TestAFaultyDeliveryIsAFindingAndNoError(t *testing.T) {
 
 func TestYieldsTellTheGateWhatBecameOfStoredRows(t *testing.T) {
 	s := newSite(t)
-	f := &s.run(config.Definition{}, Spec{}, s.deliver("id/1/2"), s.deliver("id/9007199254740993")).Files[0].Stored
+	f := &s.run(config.Definition{}, Spec{}, s.deliver("id/1/2"), s.deliver("id/9007199254740993")).Files[0]
 	inputs := []Input{stored(f, 0), stored(f, 1)}
 
 	yields := s.run(config.Definition{}, settled(column.Double, true), inputs...).Yields
@@ -156,7 +158,7 @@ func TestYieldsTellTheGateWhatBecameOfStoredRows(t *testing.T) {
 
 func TestDigestsAreEqualForEqualRows(t *testing.T) {
 	s := newSite(t)
-	f := &s.run(config.Definition{}, Spec{}, s.deliver("id/1/2")).Files[0].Stored
+	f := &s.run(config.Definition{}, Spec{}, s.deliver("id/1/2")).Files[0]
 	spec := settled(column.Int64, false)
 	spec.Goal = DigestRows
 	yields := s.run(config.Definition{}, spec, stored(f, 0), s.deliver("id/2/1"), s.deliver("id/1/3"), s.deliver("id/1/2/2")).Yields
@@ -170,7 +172,7 @@ func TestDigestsAreEqualForEqualRows(t *testing.T) {
 func TestInspectingGivesTheHashThatLoadingDoes(t *testing.T) {
 	s := newSite(t)
 	in := s.deliver("id/1/2/3")
-	loaded := s.run(config.Definition{}, Spec{}, in).Yields[0].Read.Unit.Content
+	loaded := s.run(config.Definition{}, Spec{}, in).Yields[0].Read.Finding.Content
 	for count, rows := range map[bool]int64{false: 0, true: 3} {
 		found, err := s.builder(config.Definition{}).Inspect(t.Context(), &Inspection{Deliveries: []partition.Delivery{in.Delivery}, Count: count})
 		s.check(err)

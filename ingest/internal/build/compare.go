@@ -86,9 +86,9 @@ func (b *Builder) visitRows(ctx context.Context, spec *Spec, task *Task, cores i
 	if err != nil {
 		return err
 	}
-	for _, yield := range result.Yields {
+	for i, yield := range result.Yields {
 		if read := yield.Read; read != nil && read.Survey == nil {
-			return fmt.Errorf("%s: %s%s", read.Unit.Name, read.Finding.Fault, read.Finding.Wait)
+			return fmt.Errorf("%s: %s%s", task.Inputs[i].Name, read.Finding.Fault, read.Finding.Wait)
 		}
 	}
 	return nil

@@ -18,6 +18,7 @@ type round struct {
 	spec    *Spec
 	guess   *schema.Guess
 	codec   datafile.Codec
+	surveys schema.Surveys
 	// visit takes the rows under [VisitRows]. Several workers call it at once.
 	visit func(batch)
 

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/internal/column"
@@ -23,7 +24,7 @@ type sink struct {
 	writer     *output.FileWriter
 	fields     []column.Field
 	columns    []column.Column
-	units      []partition.Unit
+	rows       []int64 // of each unit
 	firstInput int
 
 	// tally adds up the parts of the delivery that is coming in.
@@ -71,7 +72,7 @@ func (s *sink) take(ctx context.Context, span *encodedSpan) error {
 
 // endsFile reports whether a span has to start a new file: at a day border once the open one is full, or for another schema.
 func (s *sink) endsFile(span *encodedSpan) bool {
-	startsDay := span.parts[0].segment.input.Day != s.units[len(s.units)-1].Day
+	startsDay := span.parts[0].segment.input.Day != s.task.Inputs[s.firstInput+len(s.rows)-1].Day
 	isFull := s.writer.Size() >= partition.FileBytes
 	return startsDay && isFull || span.group != nil && !slices.Equal(span.fields, s.fields)
 }
@@ -79,15 +80,10 @@ func (s *sink) endsFile(span *encodedSpan) bool {
 // account adds a part to its input's yield, and to the open file's units.
 func (s *sink) account(ctx context.Context, p *part) error {
 	in := p.segment.input
-	if s.firstInput+len(s.units) == p.segment.index {
-		unit := in.Unit
-		unit.Rows = 0
-		unit.Redated = false
-		unit.Misnamed = false
-		s.units = append(s.units, unit)
+	if s.firstInput+len(s.rows) == p.segment.index {
+		s.rows = append(s.rows, 0)
 	}
-	unit := &s.units[len(s.units)-1]
-	unit.Rows += int64(p.kept)
+	s.rows[len(s.rows)-1] += int64(p.kept)
 
 	yield := &s.result.Yields[p.segment.index]
 	yield.Rows += int64(p.kept)
@@ -96,7 +92,6 @@ func (s *sink) account(ctx context.Context, p *part) error {
 	s.result.Unshaped = s.result.Unshaped || p.unshaped
 	s.showProgress(p)
 	if in.Stored() {
-		unit.Filtered = yield.Rows == 0 && (in.Filtered || in.Rows > 0)
 		return nil
 	}
 	if s.tally == nil {
@@ -113,10 +108,6 @@ func (s *sink) account(ctx context.Context, p *part) error {
 	}
 	s.tally = nil
 	yield.Read = read
-	unit.Content = read.Unit.Content
-	unit.Filtered = read.Unit.Filtered
-	unit.Quarantine = read.Unit.Quarantine
-	unit.Quarantined = read.Unit.Quarantined
 	return nil
 }
 
@@ -161,28 +152,31 @@ func (s *sink) conclude(ctx context.Context, p *part) (*Read, error) {
 	}
 	if p.err != nil {
 		finding, err := findingOf(&in.Delivery, p.err)
-		return &Read{Unit: in.Unit, Finding: finding}, err
+		return &Read{Finding: finding, Day: in.Day, Size: in.Size}, err
 	}
 	content := p.content
 	content.Mark = p.mark.text
 	read := &Read{
 		Finding: partition.Finding{Fingerprint: in.Fingerprint, Content: content, Parsed: true, Empty: p.read == 0},
-		Unit:    in.Unit,
-		Survey:  new(p.survey),
-		Title:   p.piece.Layout.Title,
-		Units:   p.piece.Layout.Units,
-		Footer:  p.footer,
-		Renamed: p.header.Renamed,
+		Day:     in.Day,
+		Size:    in.Size,
+		Rows:    int64(p.kept),
+		Survey:  s.round.surveys.Share(&p.survey),
 	}
-	read.Unit.Content = content
-	read.Unit.Rows = int64(p.kept)
-	read.Unit.Filtered = p.kept == 0 && p.read > 0
-	read.Unit.Quarantined = len(p.bad)
-	if len(p.bad) == 0 || s.round.spec.Goal != WriteRows {
-		return read, nil
+	remarks := Remarks{
+		Title:       p.piece.Layout.Title,
+		Units:       p.piece.Layout.Units,
+		Footer:      p.footer,
+		Renamed:     strings.Join(p.header.Renamed, "; "),
+		Quarantined: len(p.bad),
 	}
 	var err error
-	read.Unit.Quarantine, err = s.quarantine(ctx, in.Name, p.bad)
+	if len(p.bad) > 0 && s.round.spec.Goal == WriteRows {
+		remarks.Quarantine, err = s.quarantine(ctx, in.Name, p.bad)
+	}
+	if remarks != (Remarks{}) {
+		read.Remarks = new(remarks)
+	}
 	return read, err
 }
 
@@ -204,10 +198,14 @@ func (s *sink) finishFile() error {
 	if described := s.round.spec.Described; described != nil {
 		s.columns = described
 	}
-	f, err := s.writer.Finish(s.task.Partition, s.round.spec.Charter, s.columns, s.units)
-	s.result.Files = append(s.result.Files, File{Stored: f, Fields: s.fields, FirstInput: s.firstInput})
+	unit := func(i int) partition.Unit {
+		at := s.firstInput + i
+		return UnitOf(&s.task.Inputs[at].Input, s.rows[i], s.result.Yields[at].Read)
+	}
+	f, err := s.writer.Finish(s.round.spec.Charter, s.columns, len(s.rows), unit)
+	s.result.Files = append(s.result.Files, File{ID: f.ID, Size: f.Size, Hash: f.Hash, Fields: s.fields, FirstInput: s.firstInput, Rows: s.rows})
 	s.writer = nil
-	s.units = nil
+	s.rows = nil
 	return err
 }
 

@@ -11,12 +11,14 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/internal/column"
 )
 
 func read(data []byte, options *Options) (rows [][]string, err error) {
-	text := new(Text)
+	text := &Text{hash: xxh3.New()}
 	if text.stored.stream = bytes.NewReader(data); text.decode(&text.stored, "") != nil {
 		return nil, io.ErrUnexpectedEOF
 	}

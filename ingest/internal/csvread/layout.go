@@ -72,7 +72,7 @@ func recognise(text []byte, whole bool, o *Options) (*Layout, int, error) {
 	}
 	header := best.rows[best.header]
 	l.syntax, l.Line = header.syntax, 1+scan.Lines(text[:start+header.start()])
-	if err := l.readHeader(&best); err != nil {
+	if err := l.readHeader(&best, s); err != nil {
 		return nil, 0, err
 	}
 	if o.Header != nil && !*o.Header {
@@ -140,6 +140,20 @@ type trial struct {
 type sampler struct {
 	indexes [len(separators)]scan.Index
 	rows    [len(separators)][]rawRow
+	// lastNames is the last header that did not look like data, after its syntax. Most files of a feed have the same.
+	lastNames []byte
+}
+
+func (s *sampler) looksLikeData(header rawRow) bool {
+	syntax := []byte{header.syntax.Separator, header.syntax.Quote}
+	if names, ok := bytes.CutPrefix(s.lastNames, syntax); ok && bytes.Equal(names, header.whole()) {
+		return false
+	}
+	if looksLikeData(header) {
+		return true
+	}
+	s.lastNames = append(append(s.lastNames[:0], syntax...), header.whole()...)
+	return false
 }
 
 var samplers = sync.Pool{New: func() any { return new(sampler) }}
@@ -215,7 +229,7 @@ func fits(row, header rawRow) bool {
 }
 
 // readHeader fills in the names, the width and the title.
-func (l *Layout) readHeader(t *trial) error {
+func (l *Layout) readHeader(t *trial, s *sampler) error {
 	header, o := t.rows[t.header], l.options
 	if l.width = header.width(); l.width > MaxColumns {
 		return faultf(l.Line, "the header has %d columns, and the limit is %d", l.width, MaxColumns)
@@ -238,7 +252,7 @@ func (l *Layout) readHeader(t *trial) error {
 		return faultf(l.Line-1, "%s may be a title or the name of the only column. Under [table.csv], "+
 			`set skip_rows = 1 if it is a title, or else delimiter = ","`, l.Title)
 	}
-	if o.Header == nil && t.known == 0 && looksLikeData(header) {
+	if o.Header == nil && t.known == 0 && s.looksLikeData(header) {
 		return faultf(l.Line, "the first row looks like data, not column names: %s. Under [table.csv], "+
 			"set header = false if the files have no header, or header = true if this is it", Excerpt(header.whole()))
 	}

@@ -63,7 +63,7 @@ type Text struct {
 	io.Reader
 	stored  counter
 	release []func()
-	hash    xxh3.Hasher
+	hash    *xxh3.Hasher
 	bytes   int64
 	// decoded is set if the text went through a decoder, which marks invalid bytes with U+FFFD instead of failing.
 	decoded bool
@@ -91,6 +91,9 @@ func (c *counter) ReadAt(p []byte, offset int64) (int, error) { return c.note(c.
 // OpenText opens a listed file. encoding applies to files without a byte-order mark. The caller closes the text.
 func OpenText(ctx context.Context, store storage.Reader, object storage.Object, encoding string) (*Text, error) {
 	t := new(Text)
+	t.hash, _ = hashers.Get().(*xxh3.Hasher)
+	t.hash.Reset()
+	t.release = append(make([]func(), 0, 4), func() { hashers.Put(t.hash) })
 	content, err := t.decompress(ctx, store, object)
 	if err == nil {
 		err = t.decode(content, encoding)
@@ -103,6 +106,7 @@ func OpenText(ctx context.Context, store storage.Reader, object storage.Object, 
 }
 
 var (
+	hashers     = sync.Pool{New: func() any { return xxh3.New() }}
 	gzipReaders = sync.Pool{New: func() any { return new(gzip.Reader) }}
 	zstdReaders sync.Pool
 	readBuffers = sync.Pool{New: func() any { return bufio.NewReaderSize(nil, 128<<10) }}
@@ -142,6 +146,10 @@ func (t *Text) decompress(ctx context.Context, store storage.Reader, object stor
 		}
 		t.release = append(t.release, func() { zstdReaders.Put(r) })
 		return r, r.Reset(t.buffered(&t.stored))
+	}
+	const smallBytes = 16 << 10
+	if object.Size < smallBytes { // one read then serves the look for a byte-order mark too
+		return t.buffered(&t.stored), nil
 	}
 	return &t.stored, nil
 }

@@ -5,20 +5,19 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/dayfold/dayfold/ingest/internal/build"
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/internal/column"
 )
 
 // blame finds the files without which the definition would fit the columns, such as one whose "05" makes text
 // of a column that where compares with a number. It finds none if the mistake is more likely the definition's.
-func blame(b *Basis, base []column.Column, reads []*build.Read) []issue {
+func blame(b *Basis, base []column.Column, reads []readFile) []issue {
 	kinds := groupByEvidence(b, reads)
 	if len(kinds) > mostKinds {
 		return nil
 	}
 	// The commonest files are believed first. One that lacks a column may only fit once another has brought it.
-	slices.SortStableFunc(kinds, func(x, y []*build.Read) int { return len(y) - len(x) })
+	slices.SortStableFunc(kinds, func(x, y []readFile) int { return len(y) - len(x) })
 	var believed []*schema.Survey
 	var fitting []column.Column
 	if _, err := bind(b, base); err == nil {
@@ -26,8 +25,8 @@ func blame(b *Basis, base []column.Column, reads []*build.Read) []issue {
 	}
 	for grew := true; grew; {
 		before := len(kinds)
-		kinds = slices.DeleteFunc(kinds, func(kind []*build.Read) bool {
-			with := append(slices.Clip(believed), kind[0].Survey)
+		kinds = slices.DeleteFunc(kinds, func(kind []readFile) bool {
+			with := append(slices.Clip(believed), kind[0].read.Survey)
 			settled, err := tryColumns(b, base, with)
 			if err == nil {
 				believed = with
@@ -42,13 +41,13 @@ func blame(b *Basis, base []column.Column, reads []*build.Read) []issue {
 	}
 	var faults []issue
 	for _, kind := range kinds {
-		settled, err := tryColumns(b, base, append(slices.Clip(believed), kind[0].Survey))
-		fault, isFilesFault := misfit(b, kind[0].Survey, fitting, settled, err)
+		settled, err := tryColumns(b, base, append(slices.Clip(believed), kind[0].read.Survey))
+		fault, isFilesFault := misfit(b, kind[0].read.Survey, fitting, settled, err)
 		if !isFilesFault {
 			return nil
 		}
-		for _, read := range kind {
-			faults = append(faults, issue{schema: fault, read: read})
+		for _, file := range kind {
+			faults = append(faults, issue{schema: fault, file: file})
 		}
 	}
 	return faults
@@ -58,10 +57,10 @@ func blame(b *Basis, base []column.Column, reads []*build.Read) []issue {
 const mostKinds = 200
 
 // groupByEvidence puts files together that have one header, and show the same of each column that the shaping uses.
-func groupByEvidence(b *Basis, reads []*build.Read) (kinds [][]*build.Read) {
+func groupByEvidence(b *Basis, reads []readFile) (kinds [][]readFile) {
 	places := map[string]int{}
-	for _, read := range reads {
-		survey := read.Survey
+	for _, file := range reads {
+		survey := file.read.Survey
 		evidence := fmt.Sprintf("%q", survey.Names)
 		for i, name := range survey.Names {
 			if b.Shape.Uses(column.Key(name)) {
@@ -74,7 +73,7 @@ func groupByEvidence(b *Basis, reads []*build.Read) (kinds [][]*build.Read) {
 			places[evidence] = at
 			kinds = append(kinds, nil)
 		}
-		kinds[at] = append(kinds[at], read)
+		kinds[at] = append(kinds[at], file)
 	}
 	return kinds
 }

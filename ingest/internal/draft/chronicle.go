@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/dayfold/dayfold/ingest/internal/build"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/output/datafile"
@@ -15,11 +16,14 @@ import (
 // chronicler writes into a new manifest what its commit does to each unit, so that it can be taken back.
 type chronicler struct {
 	basis    *Basis
+	ledger   *Ledger
 	proposal *proposal
 	work     *work
 	next     *output.Manifest
 	commit   int64
 
+	// changed has the stored files that do not stay as they are.
+	changed []*partition.File
 	// reversible is set if rows that are only copied into the new columns can be given the old ones back.
 	reversible bool
 	// replaceable has the stored units that a new reading of their text could stand for.
@@ -28,7 +32,7 @@ type chronicler struct {
 	chosen map[text]bool
 	// continued has the stored units whose rows are still the table's, and rewritten those whose text is.
 	continued, rewritten map[unitID]bool
-	ordinals             map[partition.Day]int
+	ordinals             map[partition.Day]int32
 }
 
 // text identifies one arrival of a text, through every edit.
@@ -42,12 +46,13 @@ type dayText struct {
 	part, hash string
 }
 
-// chronicle gives the built units their careers, and adds those that leave to the former ones.
-// It returns the rows that have to be copied aside first, if there are any.
-func chronicle(b *Basis, l *Ledger, p *proposal, w *work, next *output.Manifest) []output.Excerpt {
+// newChronicler starts next off with the stored history.
+func newChronicler(b *Basis, l *Ledger, p *proposal, w *work, next *output.Manifest) *chronicler {
 	c := &chronicler{
 		basis:       b,
+		ledger:      l,
 		proposal:    p,
+		changed:     p.changedFiles(),
 		work:        w,
 		next:        next,
 		commit:      b.Stored.Sequence + 1,
@@ -56,31 +61,62 @@ func chronicle(b *Basis, l *Ledger, p *proposal, w *work, next *output.Manifest)
 		chosen:      map[text]bool{},
 		continued:   map[unitID]bool{},
 		rewritten:   map[unitID]bool{},
-		ordinals:    map[partition.Day]int{},
+		ordinals:    map[partition.Day]int32{},
 	}
 	next.Formers = slices.Clone(b.Stored.Formers)
 	next.Past = b.Stored.Past
 	next.Runs = map[int64]partition.Run{c.commit: p.run(b)}
 	maps.Copy(next.Runs, b.Stored.Runs)
 
-	changed := p.changedFiles()
-	for _, f := range changed {
+	for _, f := range c.changed {
 		for i := range f.Units {
 			u := &f.Units[i]
 			c.replaceable[dayText{u.Day, u.Part, u.Hash}] = unitID{f.ID, i}
 			c.chosen[text{u.Career.Loaded, u.Hash}] = u.Career.Chosen
 		}
 	}
-	for in, unit := range w.units(p) {
-		unit.Career = c.careerOf(in, unit)
+	return c
+}
+
+// addFiles gives the manifest its files, and their new units a career.
+func (c *chronicler) addFiles() {
+	c.proposal.reads = nil // they point into the inputs
+	for _, step := range c.proposal.plan.Steps {
+		c.next.Files = append(c.next.Files, step.Kept...)
+		for i := range step.Tasks {
+			task := &step.Tasks[i]
+			for _, built := range c.work.files[task] {
+				c.next.Files = append(c.next.Files, c.fileOf(task, &built))
+			}
+			task.Inputs = nil // or a large first load would hold each unit twice
+		}
 	}
-	var excerpts []output.Excerpt
-	for _, f := range changed {
-		if excerpt := c.retire(l, f); excerpt != nil {
+	c.next.Sort()
+}
+
+// fileOf takes the units from the plan, which knows where their files have been seen since they were built.
+func (c *chronicler) fileOf(task *partition.Task, built *build.File) partition.File {
+	units := make([]partition.Unit, len(built.Rows))
+	for i, rows := range built.Rows {
+		in := &task.Inputs[built.FirstInput+i]
+		var read *build.Read
+		if !in.Stored() {
+			read = c.ledger.read(in)
+		}
+		units[i] = build.UnitOf(in, rows, read)
+		units[i].Career = c.careerOf(in, &units[i])
+	}
+	return partition.File{ID: built.ID, Partition: task.Partition, Size: built.Size, Hash: built.Hash, Units: units}
+}
+
+// retireUnits adds those that leave to the former ones. It returns the rows that have to be copied aside first, if there are any.
+func (c *chronicler) retireUnits() (excerpts []output.Excerpt) {
+	for _, f := range c.changed {
+		if excerpt := c.retire(f); excerpt != nil {
 			excerpts = append(excerpts, *excerpt)
 		}
 	}
-	c.closeEdition()
+	c.next.Sort()
 	return excerpts
 }
 
@@ -154,7 +190,7 @@ func (c *chronicler) remake(day partition.Day, career partition.Career) partitio
 }
 
 // retire makes former units of those that leave a file. If their rows have not been copied aside yet, it returns them.
-func (c *chronicler) retire(l *Ledger, f *partition.File) *output.Excerpt {
+func (c *chronicler) retire(f *partition.File) *output.Excerpt {
 	b := c.basis
 	stored := &b.Stored.Files[c.proposal.names.places[f.ID]]
 	keeps := b.Table.Definition.KeepReplacedTime() > 0 && b.Lost[f.ID] == ""
@@ -184,7 +220,7 @@ func (c *chronicler) retire(l *Ledger, f *partition.File) *output.Excerpt {
 			PastKeep:  c.proposal.plan.Layout.Expired(u.Day),
 		})
 	}
-	place, isCopied := l.Kept[excerptKey(&excerpt)]
+	place, isCopied := c.ledger.Kept[excerptKey(&excerpt)]
 	if len(inExcerpt) > 0 && !isCopied {
 		return &excerpt
 	}

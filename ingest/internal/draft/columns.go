@@ -77,8 +77,8 @@ func settle(b *Basis, p *proposal, complete bool) (columns, []issue, error) {
 	c.rereads = outcome.Respell || shapesDifferently(b.Shape, c.base, c.settled)
 
 	parts := make([]string, len(p.reads))
-	for i, read := range p.reads {
-		parts[i] = read.Unit.Part
+	for i, file := range p.reads {
+		parts[i] = file.delivery.Part
 	}
 	arrivals := b.Rules.Arrivals(c.base, c.settled, p.storedHeader(b), surveys, parts)
 	c.warnings = attach(p.reads, slices.Concat(outcome.Warnings, arrivals))
@@ -98,10 +98,10 @@ func bind(b *Basis, settled []column.Column) (*shape.Program, error) {
 	return program, nil
 }
 
-func surveysOf(reads []*build.Read) []*schema.Survey {
+func surveysOf(reads []readFile) []*schema.Survey {
 	surveys := make([]*schema.Survey, len(reads))
-	for i, read := range reads {
-		surveys[i] = read.Survey
+	for i, file := range reads {
+		surveys[i] = file.read.Survey
 	}
 	return surveys
 }
@@ -173,48 +173,4 @@ func rejoinLosesRows(b *Basis) bool {
 	before.Lenient = false
 	_, err = program.Restate(before.Of(&partition.Input{Rejoin: true}))
 	return err != nil
-}
-
-// issue is a schema's fault or warning, with the delivery that it is about.
-type issue struct {
-	schema schema.Issue
-	read   *build.Read
-}
-
-func attach(reads []*build.Read, found []schema.Issue) []issue {
-	issues := make([]issue, len(found))
-	for i, one := range found {
-		issues[i] = issue{schema: one, read: reads[one.File]}
-	}
-	return issues
-}
-
-// search returns how to find the value that the issue points to, if it does.
-func (i *issue) search() (build.Search, bool) {
-	if i.schema.Find == 0 {
-		return build.Search{}, false
-	}
-	return build.Search{
-		Delivery: i.read.Unit.Delivery,
-		Column:   i.schema.Column,
-		Name:     i.read.Survey.Names[i.schema.Column],
-		Traits:   i.schema.Find,
-	}, true
-}
-
-// unanswered returns the searches that it still takes to describe some issues.
-func unanswered(l *Ledger, issues []issue) (searches []build.Search) {
-	for i := range issues {
-		if search, ok := issues[i].search(); ok && l.Places[l.searchKey(&search)] == "" {
-			searches = append(searches, search)
-		}
-	}
-	return searches
-}
-
-func (i *issue) describe(l *Ledger) string {
-	if search, ok := i.search(); ok {
-		return l.Places[l.searchKey(&search)] + " " + i.schema.Text
-	}
-	return i.schema.Text
 }

@@ -48,7 +48,8 @@ func dismiss(b *Basis, l *Ledger, n *names) (*amendment, Move, error) {
 		a.block(b, &deliveries[i], request.Finding(&n.state, &deliveries[i]).Hash)
 	}
 	a.silences = func(notice partition.Notice) bool {
-		return selects(notice.Day) || selection.Held && slices.ContainsFunc(b.Stored.Held, func(held partition.Notice) bool { return held == notice })
+		isRejected := notice.Code == partition.CodeFaulty || notice.Code == partition.CodeAmbiguous
+		return selects(notice.Day) || selection.Held && !isRejected
 	}
 	if len(a.blocks) == 0 {
 		a.warnings = append(a.warnings, "nothing was dismissed: no such delivery is held or rejected")
@@ -66,10 +67,11 @@ func rehearse(b *Basis, l *Ledger, n *names, intent catalog.Intent) (*proposal, 
 	}
 	// Whether an expression fails on a row only shows once the columns are settled.
 	order := &build.Order{Spec: newSpec(&rehearsal, p, build.CountRows)}
+	counted := l.latest(build.CountRows)
 	for in := range p.inputs {
 		if !in.Stored() {
 			task := partition.Task{Inputs: []partition.Input{*in}}
-			if key := "settled " + taskKey(&task); l.latest(build.CountRows)[key] == nil {
+			if key := "settled " + taskKey(&task); counted[key] == nil {
 				order.Tasks = append(order.Tasks, build.Task{Key: key, Inputs: []build.Input{{Input: *in, Prior: l.read(in).Survey}}})
 			}
 		}

@@ -181,24 +181,22 @@ func carryOut(b *Basis, l *Ledger, order *build.Order) string {
 func runTask(b *Basis, spec *build.Spec, task *build.Task) *build.Result {
 	result := &build.Result{}
 	var surveys []*schema.Survey
-	var units []partition.Unit
+	var rows []int64
 	for _, in := range task.Inputs {
-		unit := in.Unit
-		unit.Redated = false
-		var read *build.Read
+		yield := build.Yield{Rows: in.Rows}
 		if !in.Stored() {
-			read = readDelivery(unit)
-			unit = read.Unit
+			yield.Read = readDelivery(&in.Delivery)
+			yield.Rows = yield.Read.Rows
 		}
 		if b.Shape.Filters() && (in.Reshape || !in.Stored()) {
-			unit.Rows = min(unit.Rows, 1)
+			yield.Rows = min(yield.Rows, 1)
 		}
-		if read != nil && read.Survey != nil {
-			read.Unit = unit
+		if read := yield.Read; read != nil && read.Survey != nil {
+			read.Rows = yield.Rows
 			surveys = append(surveys, read.Survey)
 		}
-		units = append(units, unit)
-		result.Yields = append(result.Yields, build.Yield{Rows: unit.Rows, Read: read})
+		rows = append(rows, yield.Rows)
+		result.Yields = append(result.Yields, yield)
 	}
 	columns := spec.Settled
 	if columns == nil {
@@ -209,25 +207,24 @@ func runTask(b *Basis, spec *build.Spec, task *build.Task) *build.Result {
 		result.Unshaped = true
 		return result
 	}
-	file := partition.File{ID: digestOf(b.Stored.Sequence, task.Key, columns), Partition: task.Partition, Size: 1, Units: units}
-	result.Files = []build.File{{Stored: file, Fields: build.Fields(&b.Table.Definition, program)}}
+	id := digestOf(b.Stored.Sequence, task.Key, columns)
+	result.Files = []build.File{{ID: id, Size: 1, Fields: build.Fields(&b.Table.Definition, program), Rows: rows}}
 	return result
 }
 
-func readDelivery(unit partition.Unit) *build.Read {
-	read := &build.Read{Finding: findingOf(&unit.Delivery), Unit: unit}
+func readDelivery(d *partition.Delivery) *build.Read {
+	read := &build.Read{Finding: findingOf(d), Day: d.Day}
 	if read.Finding.Hash == "" {
 		return read
 	}
 	read.Finding.Parsed = true
-	read.Unit.Content = read.Finding.Content
-	read.Unit.Rows = 2
+	read.Rows = 2
 	integers := schema.Observation{Seen: column.Integer, Values: 2}
 	read.Survey = &schema.Survey{Names: []string{"a", "b"}, Columns: []schema.Observation{integers, integers}}
-	switch textOf(&unit.Delivery) {
+	switch textOf(d) {
 	case "none":
 		read.Finding.Empty = true
-		read.Unit.Rows = 0
+		read.Rows = 0
 		read.Survey.Columns = make([]schema.Observation, 2)
 	case "wide":
 		read.Survey.Columns[0].Seen = column.Fraction | column.PointMark

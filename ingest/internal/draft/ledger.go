@@ -22,7 +22,7 @@ type Ledger struct {
 	// Encoding is the table's, which [partition.Delivery.FindingKey] needs.
 	Encoding string `json:"encoding,omitempty"`
 
-	// Findings, Reads and Counts are by FindingKey.
+	// Findings, Reads and Counts are by FindingKey. A file that has been read to its end has its finding in its read.
 	Findings map[string]partition.Finding `json:"findings"`
 	Reads    map[string]*build.Read       `json:"reads"`
 	Counts   map[string]int64             `json:"counts"`
@@ -33,8 +33,8 @@ type Ledger struct {
 	Relisted map[RelistReason]bool `json:"relisted"`
 	// Kept has where each excerpt has been copied to. That is nowhere if its file is damaged.
 	Kept map[string]partition.Place `json:"kept"`
-	// Opened has the size of each file that was read, by name.
-	Opened map[string]int64 `json:"opened"`
+	// Inspected has the size of each file that was inspected, by name.
+	Inspected map[string]int64 `json:"inspected"`
 }
 
 // Built is a finished task.
@@ -57,15 +57,15 @@ func (l *Ledger) Rebase(b *Basis) (emptied bool) {
 		return false
 	}
 	*l = Ledger{
-		Basis:    basis,
-		Encoding: b.Table.Definition.CanonicalEncoding(),
-		Findings: map[string]partition.Finding{},
-		Reads:    map[string]*build.Read{},
-		Counts:   map[string]int64{},
-		Places:   map[string]string{},
-		Kept:     map[string]partition.Place{},
-		Relisted: map[RelistReason]bool{},
-		Opened:   map[string]int64{},
+		Basis:     basis,
+		Encoding:  b.Table.Definition.CanonicalEncoding(),
+		Findings:  map[string]partition.Finding{},
+		Reads:     map[string]*build.Read{},
+		Counts:    map[string]int64{},
+		Places:    map[string]string{},
+		Kept:      map[string]partition.Place{},
+		Relisted:  map[RelistReason]bool{},
+		Inspected: map[string]int64{},
 	}
 	return true
 }
@@ -82,7 +82,7 @@ func (l *Ledger) RecordInspection(inspection *build.Inspection, found []build.In
 	for i := range inspection.Deliveries {
 		d := &inspection.Deliveries[i]
 		l.recordFinding(l.key(d), found[i].Finding)
-		l.Opened[d.Name] = d.Size
+		l.Inspected[d.Name] = d.Size
 		if inspection.Count {
 			l.Counts[l.key(d)] = found[i].Rows
 		}
@@ -91,7 +91,7 @@ func (l *Ledger) RecordInspection(inspection *build.Inspection, found []build.In
 
 // recordFinding does not let a fault, which ends a reading early, hide a hash that is known.
 func (l *Ledger) recordFinding(key string, f partition.Finding) {
-	if known := l.Findings[key]; f.Fault != "" && known.Fingerprint == f.Fingerprint {
+	if known := l.finding(key); f.Fault != "" && known.Fingerprint == f.Fingerprint {
 		f.Content = known.Content
 	}
 	l.Findings[key] = f
@@ -160,18 +160,54 @@ func (l *Ledger) RecordResults(expected []Built, results []*build.Result) {
 				continue
 			}
 			key := built.Parsed[j]
-			l.recordFinding(key, read.Finding)
+			if read.Survey == nil {
+				l.recordFinding(key, read.Finding)
+			} else {
+				delete(l.Findings, key)
+			}
 			l.Reads[key] = read
-			l.Opened[read.Unit.Name] = read.Unit.Size
 			result.Yields[j].Read = nil // it need not be stored twice
 		}
 	}
 }
 
+// finding returns the latest that is known under a key.
+func (l *Ledger) finding(key string) partition.Finding {
+	if f, found := l.Findings[key]; found {
+		return f
+	}
+	if read := l.Reads[key]; read != nil && read.Survey != nil {
+		return read.Finding
+	}
+	return partition.Finding{}
+}
+
+// Opened counts the source files that have been opened, and adds up their sizes.
+func (l *Ledger) Opened() (files int, bytes int64) {
+	others := maps.Clone(l.Inspected)
+	for key, read := range l.Reads {
+		if name := partition.NameOfKey(key); name != key {
+			others[name] = read.Size
+		}
+	}
+	for key, read := range l.Reads {
+		if partition.NameOfKey(key) == key {
+			delete(others, key)
+			files++
+			bytes += read.Size
+		}
+	}
+	for _, size := range others {
+		files++
+		bytes += size
+	}
+	return files, bytes
+}
+
 // read returns the last successful reading of an input as it is now, or nil.
 func (l *Ledger) read(in *partition.Input) *build.Read {
 	r := l.Reads[l.key(&in.Delivery)]
-	if r == nil || r.Survey == nil || r.Unit.Fingerprint != in.Fingerprint || r.Unit.Day != in.Day {
+	if r == nil || r.Survey == nil || r.Finding.Fingerprint != in.Fingerprint || r.Day != in.Day {
 		return nil
 	}
 	return r

@@ -13,9 +13,11 @@ import (
 )
 
 // nextManifest returns the table after a proposal that is fully built, or else the rows that have yet to be copied aside.
+// It uses up the proposal's tasks.
 func nextManifest(b *Basis, l *Ledger, p *proposal, w *work) (*output.Manifest, []output.Excerpt) {
 	table := &b.Table
 	next := &output.Manifest{
+		Command:  table.Intent.Command(),
 		Source:   config.Absolute(table.Source),
 		Charter:  table.Charter(b.Offer.Feed),
 		Columns:  p.columns.settled,
@@ -28,11 +30,6 @@ func nextManifest(b *Basis, l *Ledger, p *proposal, w *work) (*output.Manifest, 
 	if table.Definition.Format == "delta" {
 		next.Delta = &output.Delta{Retention: table.Definition.RetentionTime()}
 	}
-	for i, step := range p.plan.Steps {
-		next.Files = append(next.Files, step.Kept...)
-		next.Files = append(next.Files, w.files[i]...)
-	}
-	next.Sort()
 	switch {
 	case p.amendment != nil:
 		edition := table.Edition
@@ -44,14 +41,16 @@ func nextManifest(b *Basis, l *Ledger, p *proposal, w *work) (*output.Manifest, 
 	case table.Intent.Rebuild != nil && b.Stored.Recovered == "":
 		keepOtherDays(b, next)
 	}
+
+	c := newChronicler(b, l, p, w, next)
+	c.addFiles()
 	if header := newestHeader(l, next); header != nil {
 		next.Header = header
 	}
-
-	if excerpts := chronicle(b, l, p, w, next); len(excerpts) > 0 {
+	if excerpts := c.retireUnits(); len(excerpts) > 0 {
 		return nil, excerpts
 	}
-	next.Sort()
+	c.closeEdition()
 	forget(b, p, next)
 	next.Paginate(b.Stored.Pages, b.pageEntries())
 	settlePages(b, p.plan, next)

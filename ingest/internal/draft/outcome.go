@@ -113,10 +113,10 @@ func unreadable(l *Ledger, p *proposal, withheld bool) (found []Unreadable) {
 	}
 	findings := p.request.Findings
 	if withheld {
-		findings = l.Findings // a file may be at odds only with another that is not loaded either
+		findings = l.finding // a file may be at odds only with another that is not loaded either
 	}
 	for _, d := range p.names.offered {
-		f := findings[l.key(&d)]
+		f := findings(l.key(&d))
 		if f.Fingerprint == d.Fingerprint && (f.Fault != "" || f.Wait != "") {
 			found = append(found, Unreadable{Delivery: d, Finding: f})
 		}
@@ -126,37 +126,29 @@ func unreadable(l *Ledger, p *proposal, withheld bool) (found []Unreadable) {
 
 func describePartitions(p *proposal, w *work) []Partition {
 	partitions := make([]Partition, len(p.plan.Steps))
-	built := w.files != nil
+	isBuilt := w.files != nil
 	for i, step := range p.plan.Steps {
 		var rows int64
 		byDay := map[partition.Day]int64{}
 		add := func(day partition.Day, n int64) {
 			rows += n
-			if len(step.Changes) > 0 {
-				byDay[day] += n
-			}
+			byDay[day] += n
 		}
 		for _, f := range step.Sealed {
 			rows += f.Rows
 		}
-		files := step.Kept
-		if built {
-			files = slices.Concat(files, w.files[i])
-		}
-		for _, f := range files {
+		for _, f := range step.Kept {
 			for j := range f.Units {
 				add(f.Units[j].Day, f.Units[j].Rows)
 			}
 		}
-		for j := 0; !built && j < len(step.Tasks); j++ {
-			for _, in := range step.Tasks[j].Inputs {
-				if yield, foreseen := w.yields[idOf(&in)]; foreseen {
-					in.Rows = yield.Rows
-				}
-				add(in.Day, in.Rows)
+		for j := range step.Tasks {
+			task := &step.Tasks[j]
+			for k, n := range w.rowsOf(task) {
+				add(task.Inputs[k].Day, n)
 			}
 		}
-		reason := step.Reason(func(day partition.Day) (int64, bool) { return byDay[day], built })
+		reason := step.Reason(func(day partition.Day) (int64, bool) { return byDay[day], isBuilt })
 		partitions[i] = Partition{Partition: step.Partition, Action: step.Action, Reason: reason, Rows: rows}
 	}
 	return partitions

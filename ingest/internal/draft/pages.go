@@ -29,22 +29,38 @@ func pagesToOpen(b *Basis) (indexes []int) {
 		return sealed
 	}
 	intent := &b.Table.Intent
-	digests := digestPages(b, b.Stored)
+	settlements := b.settlements(b.Stored)
 	for _, i := range sealed {
 		page := &b.Stored.Pages[i]
 		// Without files, nothing would keep a new file from reaching across its days.
 		opens := len(page.Files) == 0 || intent.Names(b.Stored.Span(i), b.Table.Definition.Policy())
 		if intent.PlansOffer() && !opens {
-			opens = page.Settled == nil || page.Settled.Offer != digests[i] || intent.IsRefresh() && isDue(b, page)
+			opens = settlements[i] == nil || intent.IsRefresh() && isDue(b, page, settlements[i])
 		}
 		if opens {
 			indexes = append(indexes, i)
 		}
 	}
 	if len(indexes) == 0 && intent.IsRefresh() {
-		return pagesToList(b.Stored)
+		return pagesToList(b, settlements)
 	}
 	return indexes
+}
+
+// settlements returns what planning each page of a manifest would give, where that is known without opening it, and otherwise nil.
+func (b *Basis) settlements(m *output.Manifest) []*output.Settlement {
+	settlements := make([]*output.Settlement, len(m.Pages))
+	nothingOffered := b.digestSeed()
+	for i, digest := range digestPages(b, m) {
+		switch page := &m.Pages[i]; {
+		case page.Settled == nil:
+		case page.Settled.Offer == digest:
+			settlements[i] = page.Settled
+		case digest == nothingOffered && page.Settled.Superseded == 0 && b.Shape.Lookups == "":
+			settlements[i] = &output.Settlement{Offer: digest, Gone: page.Units} // its files have all been purged
+		}
+	}
+	return settlements
 }
 
 func (b *Basis) needsEveryPage() bool {
@@ -56,7 +72,7 @@ func (b *Basis) needsEveryPage() bool {
 }
 
 // isDue reports whether time has changed anything for a page.
-func isDue(b *Basis, page *output.Page) bool {
+func isDue(b *Basis, page *output.Page, settled *output.Settlement) bool {
 	layout, previous := b.layouts()
 	first := page.Files[0].FirstDay()
 	if page.FirstRecord != nil {
@@ -70,20 +86,17 @@ func isDue(b *Basis, page *output.Page) bool {
 	}
 	def := &b.Table.Definition
 	last := page.Files[len(page.Files)-1].LastDay()
-	mayDrop := def.OnMissing == "drop" && page.Settled.Gone > 0
+	mayDrop := def.OnMissing == "drop" && settled.Gone > 0
 	reloads := def.DetectChanges == "off" && !b.Table.Intent.Watching
 	staysOpen := slices.ContainsFunc(b.Stored.Open, func(day partition.Day) bool { return first <= day && day <= last })
 	return staysOpen || (mayDrop || reloads) && !previous.Closed(last)
 }
 
-// pagesToList returns those that have the newest gone and superseded files.
-func pagesToList(m *output.Manifest) (indexes []int) {
+// pagesToList returns the sealed pages that have the newest gone and superseded files. An open one is taken to have as many as before.
+func pagesToList(b *Basis, settlements []*output.Settlement) (indexes []int) {
 	var gone, superseded int
-	for i, page := range slices.Backward(m.Pages) {
-		settled := page.Settled
-		if settled == nil {
-			continue
-		}
+	for i, page := range slices.Backward(b.Stored.Pages) {
+		settled := cmp.Or(settlements[i], page.Settled, &output.Settlement{})
 		isWanted := settled.Gone > 0 && gone < MostListed || settled.Superseded > 0 && superseded < MostListed
 		if isWanted && !page.Open {
 			indexes = append(indexes, i)
@@ -94,10 +107,12 @@ func pagesToList(m *output.Manifest) (indexes []int) {
 	return indexes
 }
 
+func (b *Basis) digestSeed() uint64 { return xxh3.HashString(planningRules + b.Shape.Lookups) }
+
 // digestPages returns, for each page of a manifest, a digest of all that planning its days depends on besides the page and the date.
 // Days older than keep are left out: every run looks at those.
 func digestPages(b *Basis, m *output.Manifest) []uint64 {
-	digests := slices.Repeat([]uint64{xxh3.HashString(planningRules + b.Shape.Lookups)}, len(m.Pages))
+	digests := slices.Repeat([]uint64{b.digestSeed()}, len(m.Pages))
 	layout, _ := b.layouts()
 	for _, offered := range b.Offer.Days {
 		if !layout.Expired(offered.Day) {
@@ -125,9 +140,12 @@ func settlePages(b *Basis, plan *partition.Plan, next *output.Manifest) {
 	for _, day := range plan.Unsettled {
 		settlements[next.PageOf(day)] = nil
 	}
+	sealed := b.settlements(next)
 	for i := range next.Pages {
-		if next.Pages[i].Open {
-			next.Pages[i].Settled = settlements[i]
+		if page := &next.Pages[i]; page.Open {
+			page.Settled = settlements[i]
+		} else {
+			page.Settled = cmp.Or(sealed[i], page.Settled)
 		}
 	}
 }
@@ -137,11 +155,11 @@ func (b *Basis) pageEntries() int { return cmp.Or(b.Table.Intent.PageEntries, ou
 // settlesMore reports whether committing next would spare later runs enough planning to be worth it.
 func settlesMore(b *Basis, next *output.Manifest) bool {
 	was := b.Stored
-	planned := len(b.offered)
-	for i := range next.Files {
-		planned += len(next.Files[i].Units)
+	entries := len(b.offered)
+	for _, page := range next.Pages {
+		entries += page.Units
 	}
-	if planned < b.pageEntries()/4 {
+	if entries < b.pageEntries()/4 {
 		return false
 	}
 	return slices.ContainsFunc(next.Pages, func(page output.Page) bool {
@@ -165,10 +183,13 @@ func abridge(b *Basis, o *Outcome) {
 	}
 	notices.Gone = notices.Gone[max(len(notices.Gone)-MostListed, 0):]
 	notices.Superseded = notices.Superseded[max(len(notices.Superseded)-MostListed, 0):]
-	for _, page := range b.Stored.Pages {
-		if !page.Open && b.Table.Intent.IsRefresh() {
-			o.Counts.Gone += page.Settled.Gone
-			o.Counts.Superseded += page.Settled.Superseded
+	if !b.Table.Intent.IsRefresh() || len(b.Stored.Pages) == 0 {
+		return
+	}
+	for i, settled := range b.settlements(b.Stored) {
+		if !b.Stored.Pages[i].Open {
+			o.Counts.Gone += settled.Gone
+			o.Counts.Superseded += settled.Superseded
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package draft
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/dayfold/dayfold/ingest/internal/build"
@@ -16,10 +15,16 @@ type proposal struct {
 	request partition.Request
 	plan    *partition.Plan
 	// reads has what is known of the deliveries that the plan loads, in day order.
-	reads   []*build.Read
+	reads   []readFile
 	columns columns
 	// amendment is set if the change is one by hand.
 	amendment *amendment
+}
+
+// readFile is a delivery that has been read to its end.
+type readFile struct {
+	delivery *partition.Delivery
+	read     *build.Read
 }
 
 // run describes the commit for the table's history.
@@ -114,7 +119,7 @@ func newRequest(b *Basis, l *Ledger) partition.Request {
 		ShapesByDay:      b.Shape.UsesDay(),
 		Lookups:          b.Shape.Lookups,
 		RejoinLosesRows:  rejoinLosesRows(b),
-		Findings:         l.Findings,
+		Findings:         l.finding,
 		SealedOffer:      b.sealedOffer,
 		Reread:           table.Intent.IsRefresh() && catalog.DropsAFrom(&table.Previous, def),
 		TaskBytes:        table.Intent.TaskBytes,
@@ -167,14 +172,14 @@ func (p *proposal) toInspect(b *Basis, l *Ledger) *build.Inspection {
 }
 
 // knownReads returns what is known of the deliveries that the plan loads, and whether that is all of them.
-func (p *proposal) knownReads(l *Ledger) (reads []*build.Read, complete bool) {
+func (p *proposal) knownReads(l *Ledger) (reads []readFile, complete bool) {
 	complete = true
 	for in := range p.inputs {
 		if in.Stored() {
 			continue
 		}
 		if read := l.read(in); read != nil {
-			reads = append(reads, read)
+			reads = append(reads, readFile{delivery: &in.Delivery, read: read})
 		} else {
 			complete = false
 		}
@@ -183,14 +188,19 @@ func (p *proposal) knownReads(l *Ledger) (reads []*build.Read, complete bool) {
 }
 
 // withFaults adds the schema's faults to the findings, for the planner to leave those files out.
-func withFaults(l *Ledger, findings map[string]partition.Finding, faults []issue) map[string]partition.Finding {
-	findings = maps.Clone(findings)
+func withFaults(l *Ledger, findings func(string) partition.Finding, faults []issue) func(string) partition.Finding {
+	faulty := map[string]partition.Finding{}
 	for _, fault := range slices.Backward(faults) { // a file's first fault is the one that stays
-		finding := fault.read.Finding
+		finding := fault.file.read.Finding
 		finding.Fault = fault.describe(l)
-		findings[l.key(&fault.read.Unit.Delivery)] = finding
+		faulty[l.key(fault.file.delivery)] = finding
 	}
-	return findings
+	return func(key string) partition.Finding {
+		if finding, isFaulty := faulty[key]; isFaulty {
+			return finding
+		}
+		return findings(key)
+	}
 }
 
 func (p *proposal) changesFields(b *Basis) bool {

@@ -24,7 +24,7 @@ func findRows(b *Basis, l *Ledger, p *proposal) *rowFinder {
 	r := &rowFinder{basis: b, ledger: l, stored: map[string]func() []build.Extent{}, drafted: map[string][]build.Extent{}}
 	for i := range b.Stored.Files {
 		f := &b.Stored.Files[i]
-		r.stored[f.ID] = sync.OnceValue(func() []build.Extent { return build.Extents(f) })
+		r.stored[f.ID] = sync.OnceValue(func() []build.Extent { return build.Describe(f).Extents() })
 	}
 	for _, built := range l.Built {
 		for _, key := range built.Parsed {
@@ -35,7 +35,7 @@ func findRows(b *Basis, l *Ledger, p *proposal) *rowFinder {
 			continue
 		}
 		for _, f := range built.Result.Files {
-			for i, extent := range build.Extents(&f.Stored) {
+			for i, extent := range f.Extents() {
 				if key := built.Parsed[f.FirstInput+i]; key != "" {
 					r.drafted[key] = append(r.drafted[key], extent)
 				}
@@ -72,12 +72,8 @@ func (r *rowFinder) input(planned *partition.Input) build.Input {
 		in.Prior = read.Survey
 		return in
 	}
+	in.Unit = build.UnitOf(planned, read.Rows, read)
 	in.From = extents[0].File
 	in.Extents = extents
-	in.Content = read.Unit.Content
-	in.Rows = read.Unit.Rows
-	in.Filtered = read.Unit.Filtered
-	in.Quarantine = read.Unit.Quarantine
-	in.Quarantined = read.Unit.Quarantined
 	return in
 }

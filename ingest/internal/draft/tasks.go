@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"fmt"
-	"iter"
 	"slices"
 	"strconv"
 
@@ -21,28 +20,25 @@ import (
 type work struct {
 	// order has the tasks that are still to run. It is nil once there are none.
 	order *build.Order
-	// files has the finished files, by step.
-	files [][]partition.File
+	// files has those of each task of the plan that is finished. It is nil if the run writes nothing.
+	files map[*partition.Task][]build.File
 	// yields has what became of the stored units that have been through a task.
 	yields map[unitID]build.Yield
 }
 
-// units yields each unit that has been built, with the input that it was built from.
-func (w *work) units(p *proposal) iter.Seq2[*partition.Input, *partition.Unit] {
-	return func(yield func(*partition.Input, *partition.Unit) bool) {
-		files := slices.Concat(w.files...)
-		at := 0
-		for in := range p.inputs {
-			if at == len(files[0].Units) {
-				files = files[1:]
-				at = 0
-			}
-			if !yield(in, &files[0].Units[at]) {
-				return
-			}
-			at++
+// rowsOf returns the rows that each input of a task has given. Of one that has not been built, it counts only stored rows.
+func (w *work) rowsOf(task *partition.Task) (rows []int64) {
+	for _, f := range w.files[task] {
+		rows = append(rows, f.Rows...)
+	}
+	for i := len(rows); i < len(task.Inputs); i++ {
+		in := &task.Inputs[i]
+		rows = append(rows, in.Rows)
+		if yield, isForeseen := w.yields[idOf(in)]; isForeseen {
+			rows[i] = yield.Rows
 		}
 	}
+	return rows
 }
 
 func newSpec(b *Basis, p *proposal, goal build.Goal) build.Spec {
@@ -93,11 +89,11 @@ func assemble(b *Basis, l *Ledger, p *proposal) (*work, error) {
 		return &work{}, nil
 	case catalog.Write:
 	}
-	w := &work{files: make([][]partition.File, len(p.plan.Steps)), yields: map[unitID]build.Yield{}}
+	w := &work{files: map[*partition.Task][]build.File{}, yields: map[unitID]build.Yield{}}
 	latest := l.latest(build.WriteRows)
 	settled := schema.NewView(p.columns.settled)
 	var unbuilt []*partition.Task
-	for s, step := range p.plan.Steps {
+	for _, step := range p.plan.Steps {
 		for i := range step.Tasks {
 			task := &step.Tasks[i]
 			built := latest[taskKey(task)]
@@ -105,7 +101,7 @@ func assemble(b *Basis, l *Ledger, p *proposal) (*work, error) {
 				unbuilt = append(unbuilt, task)
 				continue
 			}
-			w.files[s] = append(w.files[s], filesOf(task, built.Result)...)
+			w.files[task] = built.Result.Files
 			w.recordYields(task.Inputs, built.Result)
 		}
 	}
@@ -132,23 +128,6 @@ func (w *work) recordYields(inputs []partition.Input, result *build.Result) {
 			w.yields[idOf(in)] = result.Yields[i]
 		}
 	}
-}
-
-// filesOf returns a task's files. Where its units have been seen is as the plan knows it now.
-func filesOf(task *partition.Task, result *build.Result) []partition.File {
-	files := make([]partition.File, len(result.Files))
-	for i, built := range result.Files {
-		files[i] = built.Stored
-		files[i].Units = slices.Clone(built.Stored.Units)
-		for j := range files[i].Units {
-			unit := &files[i].Units[j]
-			planned := &task.Inputs[built.FirstInput+j]
-			unit.Delivery = planned.Delivery
-			unit.Visited = planned.Visited
-			unit.Replaces = planned.Replaces
-		}
-	}
-	return files
 }
 
 // foresee runs the stored rows that a plan could harm through the new definition, without writing them, so that the gate can judge.
@@ -223,7 +202,11 @@ func isFinal(b *Basis, l *Ledger, p *proposal, settled *schema.View, task *parti
 	}
 	files := built.Result.Files
 	for i := range files {
-		splitsDay := i > 0 && files[i-1].Stored.LastDay() == files[i].Stored.FirstDay()
+		splitsDay := false
+		if i > 0 {
+			lastBefore := files[i-1].FirstInput + len(files[i-1].Rows) - 1
+			splitsDay = task.Inputs[lastBefore].Day == task.Inputs[files[i].FirstInput].Day
+		}
 		if splitsDay || !slices.Equal(files[i].Fields, p.columns.fields) {
 			return false
 		}

@@ -107,9 +107,11 @@ func undoDay(b *Basis, n *names) (*amendment, error) {
 	}
 	a.backTo = commit
 	a.reverse(b, day, &reversal, true)
-	a.lifts = func(block partition.Block) bool {
-		return block.Day == day && slices.ContainsFunc(reversal.Return, func(f partition.Former) bool { return f.Unit.Hash == block.Hash })
+	restored := map[dayText]bool{}
+	for _, f := range reversal.Return {
+		restored[dayText{day, f.Unit.Part, f.Unit.Hash}] = true
 	}
+	a.lifts = func(block partition.Block) bool { return restored[dayText{block.Day, block.Part, block.Hash}] }
 	return a, nil
 }
 

@@ -55,7 +55,7 @@ func comparisons(b *Basis, l *Ledger, p *proposal) (tasks []partition.Task) {
 				continue
 			}
 			again := partition.Input{Unit: partition.Unit{Delivery: *own.In(u.Encoding), Origin: u.Origin}}
-			if l.Findings[l.key(&again.Delivery)].Hash == u.Hash {
+			if l.finding(l.key(&again.Delivery)).Hash == u.Hash {
 				task.Inputs = append(task.Inputs, partition.Input{Unit: u, From: f.ID, Index: i}, again)
 			}
 		}
@@ -139,7 +139,7 @@ func compareUnits(b *Basis, l *Ledger, p *proposal) (found []Difference) {
 			continue
 		}
 		key := l.key(own.In(u.Encoding))
-		finding := l.Findings[key]
+		finding := l.finding(key)
 		rows := l.Counts[key]
 		stored := u.Rows + int64(u.Quarantined)
 		d := Difference{Day: u.Day, File: u.Name, Remedy: partition.RebuildDays(u.Day, u.Day)}

@@ -23,7 +23,7 @@ func warnings(b *Basis, l *Ledger, p *proposal) []string {
 		all = append(all, "the source has no files for this table yet")
 	}
 	for _, warning := range p.columns.warnings {
-		all = append(all, warning.read.Unit.Name+": "+warning.describe(l))
+		all = append(all, warning.file.delivery.Name+": "+warning.describe(l))
 	}
 	all = append(all, warnOfReads(b, p.reads)...)
 	if len(p.reads) > 0 && !slices.Equal(p.columns.fields, b.Stored.Fields) {
@@ -160,10 +160,10 @@ func warnOfTwins(p *proposal) []string {
 			}
 		}
 	}
-	for _, read := range p.reads {
-		u := &read.Unit
-		key := place{u.Day, path.Dir(u.Name), u.Hash}
-		if twin := names[key]; twin != "" && u.Rows > 0 {
+	for _, file := range p.reads {
+		u := file.delivery
+		key := place{u.Day, path.Dir(u.Name), file.read.Finding.Hash}
+		if twin := names[key]; twin != "" && file.read.Rows > 0 {
 			return []string{fmt.Sprintf("%s has the same text as %s, and loads as another part: if it is a duplicate, `dayfold undo --day %s` takes it back",
 				u.Name, twin, u.Day)}
 		}
@@ -173,39 +173,40 @@ func warnOfTwins(p *proposal) []string {
 }
 
 // warnOfReads gives one warning of each kind for all the files that have something to remark.
-func warnOfReads(b *Basis, reads []*build.Read) (warnings []string) {
+func warnOfReads(b *Basis, reads []readFile) (warnings []string) {
+	reads = slices.DeleteFunc(slices.Clone(reads), func(file readFile) bool { return file.read.Remarks == nil })
 	skipped := func(format, text string) string {
 		if text == "" {
 			return ""
 		}
 		return fmt.Sprintf(format, text)
 	}
-	for _, remark := range []func(*build.Read) string{
-		func(r *build.Read) string {
+	for _, remark := range []func(*build.Remarks) string{
+		func(r *build.Remarks) string {
 			return skipped("the title %s was skipped; skip_rows under [table.csv] says how many lines to skip", r.Title)
 		},
-		func(r *build.Read) string {
+		func(r *build.Remarks) string {
 			return skipped("the row %s was taken for units and skipped; skip_rows = 0 under [table.csv] loads it", r.Units)
 		},
-		func(r *build.Read) string {
+		func(r *build.Remarks) string {
 			return skipped("the footer %s was skipped; skip_footer under [table.csv] says how many rows to skip", r.Footer)
 		},
-		func(r *build.Read) string { return strings.Join(r.Renamed, "; ") },
-		func(r *build.Read) string {
-			if r.Unit.Quarantined == 0 {
+		func(r *build.Remarks) string { return r.Renamed },
+		func(r *build.Remarks) string {
+			if r.Quarantined == 0 {
 				return ""
 			}
-			return count(r.Unit.Quarantined, "bad row") + " set aside in " + output.QuarantineKey(b.Table.Name, r.Unit.Quarantine)
+			return count(r.Quarantined, "bad row") + " set aside in " + output.QuarantineKey(b.Table.Name, r.Quarantine)
 		},
 	} {
-		remarked := slices.DeleteFunc(slices.Clone(reads), func(r *build.Read) bool { return remark(r) == "" })
+		remarked := slices.DeleteFunc(slices.Clone(reads), func(file readFile) bool { return remark(file.read.Remarks) == "" })
 		switch len(remarked) {
 		case 0:
 		case 1:
-			warnings = append(warnings, fmt.Sprintf("%s: %s", remarked[0].Unit.Name, remark(remarked[0])))
+			warnings = append(warnings, fmt.Sprintf("%s: %s", remarked[0].delivery.Name, remark(remarked[0].read.Remarks)))
 		default:
 			more := count(len(remarked)-1, "more file")
-			warnings = append(warnings, fmt.Sprintf("%s (and %s likewise): %s", remarked[0].Unit.Name, more, remark(remarked[0])))
+			warnings = append(warnings, fmt.Sprintf("%s (and %s likewise): %s", remarked[0].delivery.Name, more, remark(remarked[0].read.Remarks)))
 		}
 	}
 	return warnings

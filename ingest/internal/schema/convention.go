@@ -98,7 +98,7 @@ func (s *settler) contradictions(base *column.Column, sightings []sighting, seen
 		}
 		open := borrowing(own, spelling)
 		disputed := open.Needs() & proven &^ proven.Sole()
-		_, undecided := own.Under(s.surveys[at.file].Convention(at.column, spelling, proven, s.marks[at.file]))
+		_, undecided := own.Under(s.surveys[at.file].Convention(int(at.column), spelling, proven, s.marks[at.file]))
 		if disputed.Has(undecided.Needs()) {
 			faults = append(faults, undecidedIssue(at, base.Name, undecided))
 			continue

@@ -28,7 +28,7 @@ type Outcome struct {
 }
 
 // sighting is one column of one file.
-type sighting struct{ file, column int }
+type sighting struct{ file, column int32 }
 
 type settler struct {
 	*Rules
@@ -59,8 +59,10 @@ func (s *settler) collect() (names []string, sightings [][]sighting) {
 	place := func(name string) int {
 		at, ok := index[column.Key(name)]
 		if !ok {
-			at, names, sightings = len(names), append(names, name), append(sightings, nil)
+			at = len(names)
 			index[column.Key(name)] = at
+			names = append(names, name)
+			sightings = append(sightings, nil)
 		}
 		return at
 	}
@@ -72,7 +74,8 @@ func (s *settler) collect() (names []string, sightings [][]sighting) {
 	for file, survey := range s.surveys {
 		s.marks = append(s.marks, survey.Marks())
 		if previous == nil || !slices.Equal(survey.Names, previous.Names) {
-			previous, places = survey, slices.Repeat([]int{-1}, len(survey.Names))
+			previous = survey
+			places = slices.Repeat([]int{-1}, len(survey.Names))
 		}
 		for i, name := range survey.Names {
 			if survey.Columns[i].Absent {
@@ -81,7 +84,11 @@ func (s *settler) collect() (names []string, sightings [][]sighting) {
 			if places[i] < 0 {
 				places[i] = place(name)
 			}
-			sightings[places[i]] = append(sightings[places[i]], sighting{file, i})
+			seen := &sightings[places[i]]
+			if len(*seen) == cap(*seen) {
+				*seen = slices.Grow(*seen, min(3*len(*seen), len(s.surveys)-file)) // append alone would copy a long list five times over
+			}
+			*seen = append(*seen, sighting{int32(file), int32(i)})
 		}
 	}
 	return names, sightings
@@ -92,7 +99,7 @@ func (s *settler) observation(at sighting) *Observation {
 }
 
 func issue(at sighting, find column.Traits, format string, args ...any) Issue {
-	return Issue{at.file, at.column, find, fmt.Sprintf(format, args...)}
+	return Issue{File: int(at.file), Column: int(at.column), Find: find, Text: fmt.Sprintf(format, args...)}
 }
 
 // settle decides one column.
@@ -111,7 +118,7 @@ func (s *settler) settle(base column.Column, sightings []sighting) column.Column
 	var undecided []Issue
 	for _, at := range sightings {
 		own := s.observation(at).Seen
-		convention := s.surveys[at.file].Convention(at.column, spelling, seen, s.marks[at.file])
+		convention := s.surveys[at.file].Convention(int(at.column), spelling, seen, s.marks[at.file])
 		decided, open := own.Under(convention)
 		mixed := clash(own, spelling)
 		refused := Refused(&base, decided)

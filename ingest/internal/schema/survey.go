@@ -1,6 +1,12 @@
 package schema
 
-import "github.com/dayfold/dayfold/internal/column"
+import (
+	"hash/maphash"
+	"slices"
+	"sync"
+
+	"github.com/dayfold/dayfold/internal/column"
+)
 
 // Survey is what reading one file showed about its columns.
 type Survey struct {
@@ -86,4 +92,32 @@ func (s *Survey) Present() (names []string) {
 		}
 	}
 	return names
+}
+
+// Surveys lets files that show the same share one survey, since a feed of many small files has few different ones.
+// It is safe for concurrent use, and its zero value is empty.
+type Surveys struct {
+	mu     sync.Mutex
+	byHash map[uint64]*Survey
+}
+
+var surveySeed = maphash.MakeSeed()
+
+// Share returns a survey that equals s. Nobody may change it.
+func (all *Surveys) Share(s *Survey) *Survey {
+	var hash uint64
+	for _, o := range s.Columns {
+		hash = 31*hash + maphash.Comparable(surveySeed, o)
+	}
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	known := all.byHash[hash]
+	if known != nil && known.Semicolons == s.Semicolons && slices.Equal(known.Columns, s.Columns) && slices.Equal(known.Names, s.Names) {
+		return known
+	}
+	if all.byHash == nil {
+		all.byHash = map[uint64]*Survey{}
+	}
+	all.byHash[hash] = new(*s)
+	return all.byHash[hash]
 }

@@ -68,6 +68,7 @@ func (l *Listing) Offer(query Query, store storage.Properties) (*Offer, error) {
 	encoding := def.CanonicalEncoding()
 	offer.Deliveries = func(wanted func(partition.Day) bool) []partition.Delivery {
 		chosen := slices.DeleteFunc(slices.Clone(files), func(f dated) bool { return !wanted(f.day) })
+		slices.SortFunc(chosen, func(a, b dated) int { return cmp.Compare(a.day, b.day) })
 		deliveries := make([]partition.Delivery, len(chosen))
 		inShares(len(chosen), func(i int) {
 			object := chosen[i].file.object
@@ -78,10 +79,22 @@ func (l *Listing) Offer(query Query, store storage.Properties) (*Offer, error) {
 			d.Wait = waits[chosen[i].file]
 			deliveries[i] = d
 		})
-		partition.SortDeliveries(deliveries)
+		sortEachDay(deliveries)
 		return deliveries
 	}
 	return offer, nil
+}
+
+// sortEachDay puts deliveries that are in day order into the planner's.
+func sortEachDay(deliveries []partition.Delivery) {
+	var days [][]partition.Delivery
+	for start, i := 0, 1; i <= len(deliveries); i++ {
+		if i == len(deliveries) || deliveries[i].Day != deliveries[start].Day {
+			days = append(days, deliveries[start:i])
+			start = i
+		}
+	}
+	inParallel(len(days), func(i int) { partition.SortDeliveries(days[i]) })
 }
 
 func inShares(n int, work func(i int)) {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 
@@ -45,9 +46,12 @@ func (d *Store) Open(_ context.Context, object storage.Object, offset, length in
 		return nil, err
 	}
 	content := io.ReaderAt(f)
-	if length < 0 {
-		length = 1<<63 - 1 - offset
-	} else if length > cachedBytes {
+	switch {
+	case length < 0 && object.Version != "" && object.Size > 0:
+		length = object.Size - offset // which spares a call to find the end: any other size is another version
+	case length < 0:
+		length = math.MaxInt64 - offset
+	case length > cachedBytes:
 		content = directReader{f}
 	}
 	r := &reader{io.NewSectionReader(content, offset, length), f, object.Version}
@@ -83,8 +87,8 @@ func (r *reader) check() error {
 	if r.version == "" {
 		return nil
 	}
-	info, err := r.file.Stat()
-	if err == nil && statusOf(info).describe("").Version != r.version {
+	now, err := statusOfOpen(r.file)
+	if err == nil && now.describe("").Version != r.version {
 		return storage.ErrChanged
 	}
 	return err

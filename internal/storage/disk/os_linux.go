@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,14 +61,23 @@ func aligned(buffer []byte) []byte {
 }
 
 // statusIn asks the open folder, which spares the kernel from resolving the whole path for each file.
-func statusIn(dir *os.File, entry fs.DirEntry) (status, error) {
+func statusIn(dir *os.File, entry fs.DirEntry) (status, error) { return statusAt(dir, entry.Name()) }
+
+func statusOfOpen(f *os.File) (status, error) { return statusAt(f, "") }
+
+// statusAt describes a name in an open folder, or for "" the open file itself.
+func statusAt(f *os.File, name string) (status, error) {
 	var stat unix.Stat_t
 	err := error(unix.EINTR)
-	for err == unix.EINTR { //nolint:errorlint // system calls return bare numbers
-		err = unix.Fstatat(int(dir.Fd()), entry.Name(), &stat, 0)
+	for errors.Is(err, unix.EINTR) {
+		if name == "" {
+			err = unix.Fstat(int(f.Fd()), &stat)
+		} else {
+			err = unix.Fstatat(int(f.Fd()), name, &stat, 0)
+		}
 	}
 	if err != nil {
-		return status{}, &fs.PathError{Op: "stat", Path: filepath.Join(dir.Name(), entry.Name()), Err: err}
+		return status{}, &fs.PathError{Op: "stat", Path: filepath.Join(f.Name(), name), Err: err}
 	}
 	return status{size: stat.Size, modified: time.Unix(stat.Mtim.Unix()), changed: stat.Ctim.Nano(), inode: int64(stat.Ino)}, nil
 }

@@ -20,3 +20,11 @@ func statusIn(_ *os.File, entry fs.DirEntry) (status, error) {
 	}
 	return statusOf(info), nil
 }
+
+func statusOfOpen(f *os.File) (status, error) {
+	info, err := f.Stat()
+	if err != nil {
+		return status{}, err
+	}
+	return statusOf(info), nil
+}

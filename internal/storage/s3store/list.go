@@ -1,10 +1,10 @@
 package s3store
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
@@ -28,25 +28,24 @@ func (s *Store) List(ctx context.Context, prefix string, visit func([]storage.Ob
 	group, ctx := errgroup.WithContext(ctx)
 	// The borders are looked for while the second reply is on its way, so that a prefix without folders loses no time.
 	var borders []string
-	var search errgroup.Group
-	search.Go(func() (err error) {
-		borders, err = s.findBorders(ctx, prefix, first.Contents)
+	var search sync.WaitGroup
+	search.Go(func() {
+		borders, _ = s.findBorders(ctx, prefix, first.Contents) // without any, the first range takes all
 		for i := range borders {
 			group.Go(func() error {
 				from := &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: s.key(prefix), StartAfter: &borders[i]}
 				return s.listRange(ctx, from, func() []string { return borders[i+1:] }, visit)
 			})
 		}
-		return err
 	})
 	from := &s3.ListObjectsV2Input{Bucket: &s.bucket, Prefix: s.key(prefix), ContinuationToken: first.NextContinuationToken}
 	allBorders := func() []string {
-		_ = search.Wait() // its error is taken below
+		search.Wait()
 		return borders
 	}
 	group.Go(func() error { return s.listRange(ctx, from, allBorders, visit) })
-	err = cmp.Or(search.Wait(), group.Wait())
-	if err != nil {
+	search.Wait()
+	if err := group.Wait(); err != nil {
 		return s.failed("listing", prefix, err)
 	}
 	return nil
