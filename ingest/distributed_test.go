@@ -2,17 +2,13 @@ package ingest_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"sync"
 	"sync/atomic"
 	"testing"
 
 	"github.com/dayfold/dayfold/ingest"
-	"github.com/dayfold/dayfold/internal/s3test"
 )
-
-var everyFault = flag.Bool("every-fault", false, "interrupt the steps of a distributed run in every scenario, and on every kind of output")
 
 // steps returns a worker that knows nothing of earlier steps. It makes a task of each day.
 func (w *world) steps() *ingest.Distributed {
@@ -67,30 +63,25 @@ var interruptions = map[string]interruption{
 }
 
 func TestEveryStepIsInterruptedAndRepeated(t *testing.T) {
-	s3test.New(t)
-	targets := []string{"disk parquet"}
-	names := []string{"schema change"}
-	if *everyFault {
-		targets = append(targets, "s3 delta")
-		names = []string{"first load", "correction", "merge", "expiry", "schema change"}
-	}
-	var trials atomic.Int64
-	t.Cleanup(func() { t.Logf("%d faults injected", trials.Load()) })
-	for _, target := range targets {
-		for _, name := range names {
-			for kind, how := range interruptions {
-				t.Run(target+"/"+name+"/"+kind, func(t *testing.T) {
-					if testing.Short() && !how.dies {
-						t.Skip("the short run has only workers that die")
-					}
-					before, after := outcomes(newTarget(t, target, scenarios[name]))
-					for n := int64(0); newTarget(t, target, scenarios[name]).interruptSteps(how, n, before, after); n++ {
-						trials.Add(1)
-					}
-				})
-			}
+	matrix(t, []string{"disk parquet/correction"}, func(t *testing.T, target, name string, trials *atomic.Int64) {
+		// Temporal takes refreshes that change rows. The two mixed kinds of output would add little but time.
+		isChosen := target == "disk parquet" || target == "s3 delta" && name == "correction"
+		if !isChosen || name == "undo" || name == "drop" || name == "kept rows expire" {
+			return
 		}
-	}
+		for kind, how := range interruptions {
+			if testing.Short() && !how.dies {
+				continue
+			}
+			t.Run(kind, func(t *testing.T) {
+				serveTarget(t, target)
+				before, after := outcomes(newTarget(t, target, scenarios[name]))
+				for n := int64(0); newTarget(t, target, scenarios[name]).interruptSteps(how, n, before, after); n++ {
+					trials.Add(1)
+				}
+			})
+		}
+	})
 }
 
 // interruptSteps runs every step twice, with a fault at the n-th operation of all, and reports whether there was one.

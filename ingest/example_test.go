@@ -54,3 +54,23 @@ func ExampleJob_Run() {
 	// 2025-Q1-02 refresh created 4
 	// 2025-Q1-03 refresh created 12
 }
+
+func ExampleUndo() {
+	lake, _ := os.MkdirTemp("", "lake")
+	defer os.RemoveAll(lake)
+
+	job := ingest.New(&config.Config{Source: "../fixtures/landing", Output: lake})
+	wrongDay := &partition.Selection{Days: []partition.Day{partition.Date(2025, 3, 14)}}
+	for _, request := range []ingest.Request{{}, {Drop: wrongDay}, {Undo: &ingest.Undo{}}} {
+		report, err := job.Run(context.Background(), request)
+		if err != nil {
+			fmt.Println(err)
+			return
+		}
+		fmt.Printf("%s: %d rows\n", report.Command, report.Tables[0].Rows)
+	}
+	// Output:
+	// refresh: 24 rows
+	// drop: 20 rows
+	// undo: 24 rows
+}

@@ -2,6 +2,7 @@ package ingest_test
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"io/fs"
@@ -23,6 +24,7 @@ import (
 	"github.com/dayfold/dayfold/internal/storage/disk"
 	"github.com/dayfold/dayfold/internal/tabletest"
 	"github.com/dayfold/dayfold/output"
+	"github.com/dayfold/dayfold/partition"
 )
 
 // hooked passes every operation of a store through around.
@@ -112,6 +114,25 @@ var scenarios = map[string]func(*world){
 		w.put("0105", "id/1", "0205", "id/2").refresh()
 		w.purge().put("0314", "id,new/2.5,x")
 	},
+	"undo": func(w *world) {
+		w.put("0105", "id/1", "0106", "id/2", "0205", "id/3").refresh()
+		w.purge().put("0106", "id,new/2.5,x").refresh()
+		w.request = undoRun()
+	},
+	"drop": func(w *world) {
+		w.put("0105", "id/1", "0106", "id/2", "0205", "id/3").refresh()
+		w.request = ingest.Request{Drop: &partition.Selection{Days: []partition.Day{day("0106"), day("0205")}}}
+	},
+	"kept rows expire": func(w *world) {
+		w.put("0105", "id/1", "0106", "id/2").refresh()
+		w.purge().put("0106", "id/22").refresh()
+		w.on("0425")
+	},
+	"migration": func(w *world) {
+		w.defaults = "keep = '5 years'\nrefresh = '2 months'\nbad_rows = 'quarantine'\ncolumn = [{name = 'amount', type = 'decimal(20,2)'}]"
+		w.upload(filepath.Join("../fixtures/format-1", strings.Split(w.settings, "'")[1]))
+		w.put("0314", "id/4")
+	},
 }
 
 // Each mode fails the n-th operation in its own way. After a crash nothing more happens, tidying included.
@@ -124,24 +145,50 @@ var faultModes = map[string]func(i, n int64) (happens, fails bool){
 
 var outputs atomic.Int64
 
-func TestEveryOperationFailsInTurn(t *testing.T) {
-	s3test.New(t)
+var everyFault = flag.Bool("every-fault", false, "inject faults in every scenario, and on every kind of output")
+
+// matrix runs a test for each kind of output and scenario. Without -every-fault it takes a few.
+func matrix(t *testing.T, few []string, test func(t *testing.T, target, scenario string, trials *atomic.Int64)) {
 	var trials atomic.Int64
 	t.Cleanup(func() { t.Logf("%d faults injected", trials.Load()) })
 	for _, target := range []string{"disk parquet", "disk delta", "s3 parquet", "s3 delta"} {
-		for name, scenario := range scenarios {
-			for mode := range faultModes {
-				if mode == "power cut" && strings.HasPrefix(target, "s3") || testing.Short() && name != "correction" {
-					continue
-				}
-				t.Run(target+"/"+name+"/"+mode, func(t *testing.T) {
-					before, after := outcomes(newTarget(t, target, scenario))
-					for n := int64(0); newTarget(t, target, scenario).trial(mode, n, before, after); n++ {
-						trials.Add(1)
-					}
-				})
+		for scenario := range scenarios {
+			name := target + "/" + scenario
+			if !*everyFault && !slices.Contains(few, name) {
+				continue
 			}
+			t.Run(name, func(t *testing.T) {
+				if strings.HasPrefix(target, "disk") {
+					t.Parallel()
+				}
+				test(t, target, scenario, &trials)
+			})
 		}
+	}
+}
+
+func TestEveryOperationFailsInTurn(t *testing.T) {
+	few := []string{"disk parquet/correction", "disk delta/undo", "disk parquet/migration", "s3 delta/correction"}
+	matrix(t, few, func(t *testing.T, target, name string, trials *atomic.Int64) {
+		for mode := range faultModes {
+			if mode == "power cut" && strings.HasPrefix(target, "s3") {
+				continue
+			}
+			t.Run(mode, func(t *testing.T) {
+				serveTarget(t, target)
+				before, after := outcomes(newTarget(t, target, scenarios[name]))
+				for n := int64(0); newTarget(t, target, scenarios[name]).trial(mode, n, before, after); n++ {
+					trials.Add(1)
+				}
+			})
+		}
+	})
+}
+
+// serveTarget starts an empty bucket if the target needs one. A full one lists slowly.
+func serveTarget(t *testing.T, target string) {
+	if strings.HasPrefix(target, "s3") {
+		s3test.New(t)
 	}
 }
 
@@ -157,10 +204,25 @@ func newTarget(t *testing.T, target string, prepare func(*world)) *world {
 	return w
 }
 
-// outcomes returns the table's content before and after an undisturbed refresh.
+// upload copies a folder into the output, on whichever store that is.
+func (w *world) upload(folder string) {
+	w.Helper()
+	store, err := backend.Open(w.Context(), w.output)
+	w.check(err)
+	w.check(fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		data, err := os.ReadFile(filepath.Join(folder, name))
+		w.check(err)
+		return storage.WriteAll(w.Context(), store, name, data)
+	}))
+}
+
+// outcomes returns the table's content before and after an undisturbed run.
 func outcomes(w *world) (before, after string) {
 	before = content(w.table())
-	w.refresh()
+	w.run(w.request)
 	return before, content(w.table())
 }
 
@@ -194,16 +256,23 @@ func (w *world) trial(mode string, n int64, before, after string) bool {
 	if mode == "power cut" {
 		synced = w.logSyncs()
 	}
-	_, err := w.job().Run(w.Context(), ingest.Request{})
+	_, err := w.job().Run(w.Context(), w.request)
 	if w.wrap = nil; synced != nil {
 		synced.cutPower(w)
 	}
 	if got := content(w.table()); got != after && (got != before || err == nil) {
 		w.Fatalf("after a fault at operation %d (%v), the table is %s", n, err, got)
 	}
+	// Whoever still sees the old table asks again.
+	if content(w.table()) != after {
+		w.run(w.request)
+	}
 	w.refresh()
 	w.equal(content(w.table()), after)
 	w.hasNoStrays()
+	if w.request.Drop != nil {
+		w.purge().do(undoRun()).equal(content(w.table()), before)
+	}
 	return operations.Load() > n
 }
 
@@ -221,8 +290,13 @@ func (w *world) hasNoStrays() {
 	stored, err := (&output.Table{Store: store, Name: "s"}).Load(w.Context())
 	w.check(err)
 	want := map[string]int{".data": len(w.table().Files), ".page": len(stored.Pages), ".manifest": min(kinds[".manifest"], 2), "": kinds[""]}
+	kept := map[string]bool{}
 	for _, page := range stored.Pages {
-		want[".kept"] += len(page.Kept)
+		for _, id := range page.Kept {
+			kept[id] = true
+		}
+		want[".kept"] = len(kept)
+		want[".jsonl"] += len(page.Quarantines)
 	}
 	maps.DeleteFunc(want, func(_ string, n int) bool { return n == 0 })
 	if !maps.Equal(kinds, want) {

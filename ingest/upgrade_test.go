@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"testing"
 
+	"github.com/dayfold/dayfold/ingest"
 	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/internal/storage/disk"
 	"github.com/dayfold/dayfold/output"
@@ -24,14 +24,35 @@ func TestFormatVersion1(t *testing.T) {
 		w.check(os.CopyFS(w.output, os.DirFS(filepath.Join("../fixtures/format-1", name))))
 		columns := "id:int64 amount:decimal(20,2) ok:boolean ratio:double at:" + map[string]string{"parquet": "timestamp", "delta": "timestamptz"}[name]
 		before := w.stamps()
+		w.run(ingest.Request{DryRun: true})
+		w.equal(w.verify(), []string(nil))
+		w.equal(w.deliveries("0105"), []string{"s_20240105_v2.csv 1 current false"})
+		w.equal(w.storedFormat(), 1)
 		report := w.refresh()
 		w.equal(fmt.Sprintf("%q %d %d", changes(report), report.Rows, len(report.Gone)), `"" 4 4`)
-		w.equal(slices.Sorted(maps.Keys(w.stamps())), slices.Sorted(maps.Keys(before)))
+		w.equal(w.stamps(), before)
+
+		w.equal(w.storedFormat(), 2)
+		w.cannot(undoRun(), "nothing to undo")
 
 		w.on("0701").put("0105_v1", "id/0", "0301_2of2", "id,due/33,13⁄04⁄2025")
 		w.gives(columns+" due:date note:string", "1|-0.01|true|0.5|2023-12-31 23:59:59.5|2025-04-03|é", "2||false||||", "3|12.50|||||a,b", "33|||||2025-04-13|")
 		w.equal(len(w.glob("_dayfold/s/quarantine/*")), 1)
 	}
+}
+
+func (w *world) storedFormat() int {
+	w.Helper()
+	stored, err := (&output.Table{Store: &disk.Store{Root: w.output}, Name: "s"}).Load(w.Context())
+	w.check(err)
+	return stored.Format
+}
+
+func TestTheRunThatMigratesCanBeUndone(t *testing.T) {
+	w := released(t, "swapped", `same_day = "parts"`)
+	w.put("0106", "id/6").gives(ids, "1", "2", "1", "2", "6").do(undoRun()).has(ids, "1", "2", "1", "2", "5")
+	w = released(t, "swapped", `same_day = "parts"`)
+	w.do(ingest.Request{Drop: days("0105")}).has(ids, "5").do(undoDay("0105")).has(ids, "1", "2", "1", "2", "5")
 }
 
 // released returns a world whose output is one of the cases that the first release wrote.

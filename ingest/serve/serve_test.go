@@ -137,3 +137,31 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestUndoDropAndDismiss(t *testing.T) {
+	a := start(t)
+	a.refresh("")
+	amend := func(path, body string, words ...string) {
+		t.Helper()
+		location := a.call("POST /tables/a/"+path, body, http.StatusAccepted).Header().Get("Location")
+		<-a.finished
+		a.call("GET "+location, "", http.StatusOK, append(words, `"command":"`+path+`"`)...)
+	}
+	amend("drop", `{"from": "2024-01-01", "to": "2024-01-31"}`, `"rows":1,`, `"file":"a_20240105_v2.csv"`)
+	a.call("GET /tables/a/days/2024-01-05/diff", "", http.StatusOK, `"added":0,"removed":1`)
+	a.call("GET /tables/a/days/2024-01-05/history", "", http.StatusOK, `"state":"dropped"`, `"reachable":true`)
+	amend("undo", "", `"rows":2,`, `"undone":{`)
+	amend("undo", `{"day": "2024-02-05"}`, `"status":"Failed"`, "nothing to go back to")
+	amend("dismiss", `{"held": true}`, "nothing was dismissed")
+
+	for path, body := range map[string]string{
+		"a/undo":    `{"commit": 1}`,
+		"a/drop":    `{}`,
+		"b/drop":    `{"from": "2024-01-01"}`,
+		"a/dismiss": `{"day": "soon"}`,
+		"c/undo":    `{}`,
+	} {
+		a.call("POST /tables/"+path, body, http.StatusBadRequest)
+	}
+	a.call("GET /tables/c/days/2024-01-05/diff", "", http.StatusBadRequest, "no table")
+}
