@@ -34,7 +34,7 @@ print(sorted({e for c in chunks for e in c.encodings}), all(c.statistics.has_min
 func TestBenchmarkAgreesWithThePeers(t *testing.T) {
 	b := newBench(t)
 	cmd := b.command("go", "run", "../bench", "-python", setting(t, "PYTHON"), "-dir", b.folder, "-scale", "0.02", "-runs", "1",
-		"-only", "Mixed|Numeric|^Text|breaks|floats|Non-ASCII|empty|Widens|Correct|Lookup")
+		"-only", "Mixed|Numeric|^Text|breaks|floats|Non-ASCII|empty|Widens|Correct|Lookup|purged|Undo|tables")
 	cmd.Dir = ""
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -78,6 +78,29 @@ print([sum(deltalake.DeltaTable("lake/s", version=v).to_pyarrow_table()["v"].to_
 	refresh("2024-02-01", "(5, 3, 128.0, "+at+")")
 }
 
+func TestDeltaReadersFollowAnUndo(t *testing.T) {
+	b := newBench(t)
+	after := func(want string, command ...string) {
+		t.Helper()
+		b.run(append([]string{"dayfold"}, command...)...)
+		b.equal(b.python(`
+import deltalake
+t = deltalake.DeltaTable("lake/s").to_pyarrow_table()
+print(t.num_columns, t.schema.field("v").type, sorted(t["v"].to_pylist()))`), want)
+	}
+	refresh := []string{"refresh", "in", "lake", "--format", "delta", "--settle", "0s"}
+	b.write("in/s_20240130.csv", "v\n1\n")
+	b.write("in/s_20240131.csv", "v\n2\n")
+	after("3 int64 [1, 2]", refresh...)
+	b.check(os.RemoveAll(b.path("in")))
+	b.write("in/s_20240131_v2.csv", "v,note\n0.5,wrong\n")
+	after("4 double [0.5, 1.0]", refresh...)
+	after("3 int64 [1, 2]", "undo", "lake")
+	after("3 int64 [1, 2]", refresh...)
+	after("3 int64 [2]", "drop", "lake", "--day", "2024-01-30")
+	after("3 int64 [1, 2]", "undo", "lake", "--day", "2024-01-30")
+}
+
 func TestTheRecipeEqualsItsQuery(t *testing.T) {
 	b := newBench(t)
 	b.check(os.CopyFS(b.folder, os.DirFS("../../fixtures/recipe")))
@@ -110,4 +133,10 @@ print(len(s3.get_file_info(pyarrow.fs.FileSelector(sys.argv[1] + "/s"))), t.num_
 	refresh("2024-01-31", "2 500005 500015")
 	refresh("2024-02-01", "1 500005 500015")
 	b.run("dayfold", "verify", "in", "s3://"+prefix)
+	b.run("dayfold", "undo", "s3://"+prefix, "--day", "2024-01-31")
+	refresh("2024-02-01", "1 500010 500020")
+	b.run("dayfold", "drop", "s3://"+prefix, "--day", "2024-01-30")
+	refresh("2024-02-01", "1 10 20")
+	b.run("dayfold", "undo", "s3://"+prefix)
+	refresh("2024-02-01", "1 500010 500020")
 }

@@ -64,7 +64,7 @@ func run() (err error) {
 			return err
 		}
 	}
-	for _, table := range []func(context.Context) error{b.firstLoads, b.upkeep, b.services} {
+	for _, table := range []func(context.Context) error{b.contrasts, b.firstLoads, b.upkeep, b.services} {
 		if err := table(ctx); err != nil {
 			return err
 		}

@@ -25,7 +25,7 @@ func (b *bench) services(ctx context.Context) error {
 	for _, s := range []struct {
 		name string
 		time func(context.Context, *table) error
-	}{{"Watch", b.watching}, {"API", b.serving}, {"S3", b.s3}} {
+	}{{"Watch", b.watching}, {"Watch beside a log", b.watchingALog}, {"API", b.serving}, {"S3", b.s3}} {
 		if b.only.MatchString(s.name) {
 			if err := s.time(ctx, &t); err != nil {
 				return fmt.Errorf("%s: %w", s.name, err)
@@ -127,6 +127,29 @@ func (b *bench) watching(ctx context.Context, t *table) error {
 	}
 	t.spread(fmt.Sprintf("Watch, %d days stored: from settled to queryable", in.files), delays)
 	return nil
+}
+
+// watchingALog measures what a file that belongs to no table costs, when it changes twice a second.
+func (b *bench) watchingALog(ctx context.Context, t *table) error {
+	in := crowd(50_000)
+	landing, lake, err := b.loadCopy(ctx, in, b.scratch("work"))
+	if err != nil {
+		return err
+	}
+	length := time.Duration(b.runs) * 10 * time.Second
+	watch := exec.CommandContext(ctx, b.dayfold, "watch", landing, lake)
+	if err := watch.Start(); err != nil {
+		return err
+	}
+	for end := time.Now().Add(length); time.Now().Before(end) && err == nil; time.Sleep(time.Second / 2) {
+		err = os.WriteFile(filepath.Join(landing, "transfer.log"), []byte(time.Now().String()), 0o666)
+	}
+	err = errors.Join(err, watch.Process.Kill())
+	_ = watch.Wait() // it reports the kill
+	busy := watch.ProcessState.UserTime() + watch.ProcessState.SystemTime()
+	title := fmt.Sprintf("Watch, %d files and a busy log file, for %s", b.scaled(in).files, length)
+	t.row(title, fmt.Sprintf("%.1f%% of a core", 100*busy.Seconds()/length.Seconds()), "")
+	return err
 }
 
 func (b *bench) serving(ctx context.Context, t *table) error {

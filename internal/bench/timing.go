@@ -21,6 +21,7 @@ var peersScript string
 type sample struct {
 	seconds float64
 	peak    int64 // bytes of memory
+	written int64 // bytes of state, where that is measured
 }
 
 func median(samples []sample) sample {
@@ -41,7 +42,7 @@ func execute(ctx context.Context, program string, args ...string) (stdout string
 	if err := cmd.Run(); err != nil {
 		return "", s, fmt.Errorf("%s: %w: %.2000s", filepath.Base(program), err, problems.String())
 	}
-	return strings.TrimSpace(out.String()), sample{time.Since(start).Seconds(), peakMemory(cmd.ProcessState)}, nil
+	return strings.TrimSpace(out.String()), sample{seconds: time.Since(start).Seconds(), peak: peakMemory(cmd.ProcessState)}, nil
 }
 
 func (b *bench) run(ctx context.Context, args ...string) (sample, error) {

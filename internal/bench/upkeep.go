@@ -27,7 +27,6 @@ type chore struct {
 }
 
 func (b *bench) chores() []chore {
-	many := input{name: "many", shape: mixed, files: 100_000, fileBytes: 500, scalesFiles: true, perDay: 50}
 	january := input{name: "january", shape: mixed, files: 31, fileBytes: 5 * mebibyte}
 	return []chore{
 		{title: "Correct one day of 100", input: mixedInput, prepare: b.correctDay, command: []string{"refresh"}, peer: b.peerCorrection},
@@ -38,8 +37,6 @@ func (b *bench) chores() []chore {
 		{title: "Add a day", input: smallInput, again: true, prepare: b.addDay(mixed), command: []string{"refresh"}},
 		{title: "Add a column to all history", input: smallInput, again: true, prepare: b.addDay(widening), command: []string{"refresh"}},
 		{title: "Merge 31 days into a month", input: january, first: []string{"--as-of", "2020-01-31"}, again: true, command: []string{"refresh", "--as-of", "2020-02-01"}},
-		{title: "Crowded folder: first load", input: many, first: []string{"--range-end", "1800-01-01"}, again: true, command: []string{"refresh"}},
-		{title: "Crowded folder: idle refresh", input: many, command: []string{"refresh"}},
 	}
 }
 
