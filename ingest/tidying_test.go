@@ -128,6 +128,12 @@ func TestFoldersKeepTheirMeaning(t *testing.T) {
 			w.has(id, "3").with(`load = "latest"`, `pattern = "s.csv"`, `exclude = ["old"]`).gives(id, "4")
 			w.equal(w.table().Days, []string{"2024-03-19"})
 		},
+		"date folders that are filed under another date": func(w *world) {
+			const filed = "archive/2024-03-01/2024-01-05/s.csv"
+			w.with().put("2024-01-05/s.csv", "id/1").loaded().move("2024-01-05/s.csv", filed).fails(filed, "two dates", `"{YYYY}-{MM}-{DD}/s{version}.csv"`)
+			w.has(id, "1").with(`pattern = "{YYYY}-{MM}-{DD}/s{version}.csv"`).gives(id, "1")
+			w.equal(w.table().Days, []string{"2024-01-05"})
+		},
 		"a part that repeats another under a new name": func(w *world) {
 			w.with(`same_day = "parts"`).put("0101", "id/1").loaded().put("0101 - Kopie", "id/1").warns("same text", "undo --day 2024-01-01")
 		},

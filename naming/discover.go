@@ -60,6 +60,7 @@ func Discover(name string) (Guess, error) {
 		folder, before, after = text[:min(base, s.start)], text[min(base, s.start):s.start], text[s.end:]
 	} else {
 		folder, after = text[:s.start]+text[s.end:base], text[base:]
+		g.stamp.dates.hasSecond = hasDateAfter(text, tokens, s.end)
 	}
 	g.Stem = strings.Trim(g.name.cutMarks(before), separators)
 	after = g.name.cutMarks(after)

@@ -98,6 +98,27 @@ func TestSettle(t *testing.T) {
 	}
 }
 
+func TestCheckFiling(t *testing.T) {
+	for names, want := range map[string]string{
+		"2024-01-05/x old/20240301/2024-01-06/x":        "{YYYY}-{MM}-{DD}/x{version}.csv",
+		"2024/01/05/x old_2024-03-01/2024/01/06/x":      "{YYYY}/{MM}/{DD}/x{version}.csv",
+		"x_2024-01 2024/03/01/x_2024-02":                "x_{YYYY}-{MM}{version}.csv",
+		"2024-01-05/x 2024-01-06/2024-01-06/x":          "",
+		"2024-01-05/x 2024-01-05/rerun_2024-01-06/x":    "",
+		"2024-01-05/x_101530 2024-01-05/x_235959":       "",
+		"2024-01-05/2024-01-06/x 2024-01-06/20240107/x": "",
+	} {
+		var feed []Guess
+		for name := range strings.FieldsSeq(names) {
+			g, _ := Discover(name + ".csv")
+			feed = append(feed, g)
+		}
+		if err := CheckFiling(feed); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", names, err)
+		}
+	}
+}
+
 func TestPatterns(t *testing.T) {
 	for _, c := range [][3]string{
 		{"sales_{YYYY}{MM}{DD}{version}.csv", "SALES_20240105_v2.csv.zst", "2024-01-05 versioned"},

@@ -24,9 +24,10 @@ var orders = [...]Order{YearMonth, YearMonthDay, DayMonthYear, MonthDayYear}
 
 // Dates is the day that a name gives in each of the orders. The zero value has none.
 type Dates struct {
-	days  [len(orders)]partition.Day
-	valid uint8 // bit i: days[i] exists
-	plain bool  // the order does not matter
+	days      [len(orders)]partition.Day
+	valid     uint8 // bit i: days[i] exists
+	plain     bool  // the order does not matter
+	hasSecond bool
 }
 
 // Plain reports whether the date speaks for itself, so that the order does not matter.

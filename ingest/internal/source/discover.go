@@ -16,6 +16,8 @@ type feed struct {
 	first string
 	// needsOrder is set if any of their dates could be read in another order.
 	needsOrder bool
+	// hasSecondDates is set if any has a date below the dated folder that gives its day.
+	hasSecondDates bool
 }
 
 func (l *Listing) discover() map[string]*feed {
@@ -45,6 +47,7 @@ func (l *Listing) discover() map[string]*feed {
 			found.files = append(found.files, f)
 			found.first = min(found.first, f.object.Key)
 			found.needsOrder = found.needsOrder || !f.dates.Plain()
+			found.hasSecondDates = found.hasSecondDates || f.dates.HasSecond()
 		}
 	}
 	return feeds

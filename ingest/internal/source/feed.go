@@ -3,6 +3,7 @@ package source
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -33,15 +34,11 @@ func (l *Listing) settleFeed(query Query) (*output.Feed, error) {
 	if err != nil || !found {
 		return nil, err
 	}
-	if stored := query.Stored.Feed; stored != nil && naming.SameStem(stored.Stem, stem) && stored.Order != "" {
-		return &output.Feed{Stem: stem, Order: stored.Order}, nil
-	}
 	listed := cmp.Or(l.feeds()[stem], &feed{})
-	hasLostPattern := query.Stored.Feed == nil && query.Stored.Exists()
-	if !listed.needsOrder && !hasLostPattern {
-		return &output.Feed{Stem: stem}, nil
+	order, err := l.settleOrder(query, stem, listed)
+	if err == nil && listed.hasSecondDates {
+		err = naming.CheckFiling(append(l.witnesses(query, stem), guessFeed(query.Stored.Examples, stem)...))
 	}
-	order, err := naming.Settle(l.witnesses(query, stem))
 	if err != nil {
 		// The error is about these files, so they are not also reported as unmatched.
 		for _, f := range listed.files {
@@ -50,6 +47,27 @@ func (l *Listing) settleFeed(query Query) (*output.Feed, error) {
 		return nil, err
 	}
 	return &output.Feed{Stem: stem, Order: string(order)}, nil
+}
+
+func (l *Listing) settleOrder(query Query, stem string, listed *feed) (naming.Order, error) {
+	if stored := query.Stored.Feed; stored != nil && naming.SameStem(stored.Stem, stem) && stored.Order != "" {
+		return naming.Order(stored.Order), nil
+	}
+	hasLostPattern := query.Stored.Feed == nil && query.Stored.Exists()
+	if !listed.needsOrder && !hasLostPattern {
+		return "", nil
+	}
+	return naming.Settle(l.witnesses(query, stem))
+}
+
+// guessFeed reads those of some names that belong to a feed.
+func guessFeed(names iter.Seq[string], stem string) (guesses []naming.Guess) {
+	for name := range names {
+		if guess, err := naming.Discover(name); err == nil && guess.Stem == stem {
+			guesses = append(guesses, guess)
+		}
+	}
+	return guesses
 }
 
 // witnesses returns the names that may settle a feed's date order. After a pattern has been removed, the stored names are among them.
