@@ -19,11 +19,14 @@ import (
 type pastRun struct {
 	id            string
 	before, after table
+	landing       []*text
 	// since is the earliest clock of this run and the later ones, and mayBeForgotten is set once keep_replaced has passed from then.
 	since          partition.Day
 	mayBeForgotten bool
 	// expired is the latest start of keep from this run on. The model leaves it to dayfold which days before it come back.
 	expired partition.Day
+	// isEdited is set if the settings have changed in or since this run. That can give a column a narrower type.
+	isEdited bool
 }
 
 // dayBefore is what a day had before one of its changes.
@@ -63,14 +66,14 @@ func sameRows(a, b *unit) bool {
 
 // remember notes a run that has committed next. It may add to the history of next's days.
 func (h *history) remember(s situation, next *table, isUndo bool) {
-	run := &pastRun{id: h.requestID(), before: s.stored, since: s.today, expired: -1 << 30}
+	run := &pastRun{id: h.requestID(), before: s.stored, landing: s.landing, since: s.today, expired: -1 << 30}
 	if !isUndo {
 		next.past = map[partition.Day][]dayBefore{}
 		maps.Copy(next.past, s.stored.past)
 		for _, u := range slices.Concat(s.stored.units, next.units) {
 			was := s.stored.on(u.day)
 			is := next.on(u.day)
-			isChanged := !slices.EqualFunc(was, is, sameText) || s.rebuild != nil && !slices.EqualFunc(was, is, sameRows)
+			isChanged := !slices.EqualFunc(was, is, sameText) || s.rebuild != nil && !slices.EqualFunc(was, is, run.readsAlike)
 			if isChanged && len(next.past[u.day]) == len(s.stored.past[u.day]) {
 				next.past[u.day] = append(slices.Clip(next.past[u.day]), dayBefore{was, s.stored.settings, run})
 			}
@@ -85,6 +88,7 @@ func (h *history) remember(s situation, next *table, isUndo bool) {
 func (h *history) age(today partition.Day, under settings) {
 	for _, run := range h.allRuns {
 		run.since = min(run.since, today)
+		run.isEdited = run.isEdited || !maps.Equal(under, run.before.settings)
 		run.mayBeForgotten = run.mayBeForgotten || today >= run.since+under.keepReplacedDays()
 		run.expired = max(run.expired, under.policy().At(max(today, h.stored.asOf)).Start+1)
 	}
@@ -117,6 +121,11 @@ func (h *history) amend(ctx context.Context) ending {
 	h.rows = h.read(ctx)
 	if diff := cmp.Diff(next.rows(), h.rows); diff != "" {
 		h.t.Fatalf("after %q the table differs from the model (-want +got):\n%s", end, diff)
+	}
+	for _, u := range next.units {
+		if _, wasLoaded := h.loadedUnder[u.text]; !wasLoaded {
+			h.loadedUnder[u.text] = next.settings.policy()
+		}
 	}
 	h.stored = next
 	h.settings = next.settings
@@ -194,7 +203,7 @@ func (h *history) undoDay(ctx context.Context, s situation, next *table, day par
 	h.t.Logf("%s goes back", day)
 	_, err := h.ask(ctx, s, ingest.Request{Undo: &ingest.Undo{Day: &day}})
 	mayFail := len(before.units) == 0 || before.run.mayBeForgotten || day < before.run.expired
-	if err != nil && mayFail {
+	if err != nil && (mayFail || before.run.isEdited && strings.Contains(err.Error(), "cannot come back as")) {
 		return "nothing to go back to"
 	}
 	h.check(err)
@@ -217,7 +226,12 @@ func (h *history) undoDay(ctx context.Context, s situation, next *table, day par
 
 // wasRebuild reports whether the run did nothing but read a text again.
 func (r *pastRun) wasRebuild(was, is *unit) bool {
-	return slices.EqualFunc(r.before.on(was.day), r.after.on(was.day), sameText) && !sameRows(was, is)
+	return slices.EqualFunc(r.before.on(was.day), r.after.on(was.day), sameText) && !r.readsAlike(was, is)
+}
+
+// readsAlike reports false if the run got other rows from a unit's file. Shaping its stored rows again is no change to a day.
+func (r *pastRun) readsAlike(was, is *unit) bool {
+	return sameRows(was, is) || !slices.Contains(r.landing, is.text)
 }
 
 // goBack gives the table some earlier units.

@@ -142,6 +142,11 @@ func TestUndo(t *testing.T) {
 			w.with(`pattern = "s_{YYYY}{MM}{DD}.csv"`).put("0102", "id/1").loaded().purge().with(`pattern = "s_{YYYY}{DD}{MM}.csv"`).loaded()
 			w.do(undoRun()).equal(w.table().Days, []string{"2024-01-02"})
 		},
+		"a block follows its day back": func(w *world) {
+			const monthFirst, dayFirst = `pattern = "s_{YYYY}{MM}{DD}.csv"`, `pattern = "s_{YYYY}{DD}{MM}.csv"`
+			w.with(monthFirst).put("0301", "id/1").loaded().with(dayFirst).loaded()
+			w.put("0301", "id/2").loaded().do(undoRun()).do(undoRun()).with(monthFirst).gives(ids, "1")
+		},
 		"without the source and the lookup file": func(w *world) {
 			w.with(storeLookup).stores("store,region/10,north").put("0105", "store/10").loaded().stores("store,region/10,south").loaded()
 			w.check(os.RemoveAll(w.source))
@@ -212,7 +217,8 @@ func TestUndoADay(t *testing.T) {
 		},
 		"values that today's type cannot hold": func(w *world) {
 			w.put("0105", "id/x").loaded().put("0105", "id/1").loaded().with(`column = [{name = "id", type = "int64"}]`).loaded()
-			w.cannot(undoDay("0105"), `"x" is not a int64`)
+			w.cannot(undoDay("0105"), `"x" is not a int64`, "Declare a type")
+			w.with(`column = [{name = "id", type = "string"}]`).loaded().do(undoDay("0105")).has("id:string", "x")
 		},
 		"kept rows that are missing": func(w *world) {
 			spoiled(w).check(os.Remove(w.glob("_dayfold/s/*.kept")[0]))
@@ -237,6 +243,10 @@ func TestKeepReplaced(t *testing.T) {
 			w.now = w.now.Add(time.Second)
 			w.cannot(undoDay("0105"), "no longer kept", "35 days").loaded().equal(w.keptRows(), int64(0))
 			w.cannot(undoRun(), "no longer kept").equal(w.deliveries("0105"), []string{"s_20240105.csv 2 replaced false", "s_20240105_v2.csv 1 current false"})
+		},
+		"the run that lengthens it can be undone": func(w *world) {
+			w.with(`keep_replaced = "0s"`).put("0105", "id/1").loaded()
+			w.with(`keep_replaced = "1 day"`).put("0105", "id/2").loaded().do(undoRun()).has(ids, "1")
 		},
 		"0s keeps none, and deletes what is kept": func(w *world) {
 			spoiled(w).with(`keep_replaced = "0s"`).loaded().equal(w.keptRows(), int64(0))

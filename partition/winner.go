@@ -107,7 +107,7 @@ func (v *verdict) skipBlank(unit *Input, versions []Delivery) []Delivery {
 		switch {
 		case d.Size == 0 || f.Hash != "" && f.Bytes == 0:
 			v.notices.postpone(d, CodeNotReady, "the file is empty")
-		case f.Empty && d.Set == Whole && worthKeeping && slices.ContainsFunc(versions[1:], mayHaveRows):
+		case f.Empty && worthKeeping && slices.ContainsFunc(versions[1:], mayHaveRows) && v.isWholeDay(d):
 			v.holdEmpty(d)
 		default:
 			return versions
@@ -115,6 +115,13 @@ func (v *verdict) skipBlank(unit *Input, versions []Delivery) []Delivery {
 		versions = versions[1:]
 	}
 	return nil
+}
+
+// isWholeDay reports whether no other part could give the day rows.
+func (v *verdict) isWholeDay(d *Delivery) bool {
+	offersOther := slices.ContainsFunc(v.offered, func(other Delivery) bool { return other.Part != d.Part })
+	hasOther := slices.ContainsFunc(v.loaded, func(u Input) bool { return u.Part != d.Part })
+	return d.Set == Whole || !offersOther && !hasOther
 }
 
 // topVersion returns the winner and notes the losers. It returns nil if deliveries of the top rank disagree.

@@ -86,11 +86,14 @@ func (w *worker) convert(c *column.Column, stored *column.Vector, parts []*part)
 	}
 	reading := w.rules.StoredReading(c)
 	converted, err := reading.Convert(stored)
-	if err != nil {
-		return nil, fmt.Errorf("column %q cannot become %s: %w", c.Name, c.Type, err)
-	}
 	comesBack := slices.ContainsFunc(parts, func(p *part) bool { return p.segment.input.Kept != nil })
-	if !c.Pinned && !comesBack {
+	switch {
+	case err != nil && comesBack:
+		return nil, fmt.Errorf("the earlier rows cannot come back as they were, so nothing was changed: in the column %q, %w. "+
+			"Declare a type that holds it, and refresh first", c.Name, err)
+	case err != nil:
+		return nil, fmt.Errorf("column %q cannot become %s: %w", c.Name, c.Type, err)
+	case !c.Pinned && !comesBack:
 		return converted, nil
 	}
 	rest := *stored

@@ -11,7 +11,10 @@ import (
 
 // hasPassed reports whether what left the table at some time is older than keep_replaced. It goes by the real clock, never by --as-of.
 func (b *Basis) hasPassed(left time.Time) bool {
-	keep := b.Table.Definition.KeepReplacedTime()
+	return b.isOlderThan(b.Table.Definition.KeepReplacedTime(), left)
+}
+
+func (b *Basis) isOlderThan(keep time.Duration, left time.Time) bool {
 	return keep == 0 || !b.Now.Before(left.Add(keep))
 }
 

@@ -70,8 +70,8 @@ func readNames(b *Basis, l *Ledger) (*names, *build.Inspection) {
 	for u := range n.state.Units {
 		n.reread(u, b.Offer.Undated)
 	}
-	if b.Offer.ReadAsBefore != nil && !b.Offer.Undated {
-		n.rereadBlocks()
+	if len(b.Stored.SealedPages()) == 0 && !b.Offer.Undated {
+		n.rereadBlocks(b.Offer.ReadAsBefore != nil)
 	}
 	n.intact = n.state
 	if len(b.Lost) > 0 {
@@ -111,12 +111,12 @@ func (n *names) reread(u *partition.Unit, undated bool) {
 	}
 }
 
-// rereadBlocks gives each block the day and part that its name has now.
-func (n *names) rereadBlocks() {
+// rereadBlocks gives each block the day and part that its name has now. Without an edit, only an undone one can have changed its day.
+func (n *names) rereadBlocks(isEdited bool) {
 	n.state.Blocks = slices.Clone(n.state.Blocks)
 	for i := range n.state.Blocks {
 		block := &n.state.Blocks[i]
-		if read, ok := n.readName(block.Name); ok {
+		if read, ok := n.readName(block.Name); ok && (isEdited || read.Day != block.Day) {
 			block.Day = read.Day
 			block.Part = read.Part
 		}

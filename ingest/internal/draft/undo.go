@@ -162,11 +162,12 @@ func (b *Basis) unplacedColumn(edition *output.Edition) string {
 
 // whyUnreachable says why a former unit's rows cannot come back, or returns "".
 func (b *Basis) whyUnreachable(f *partition.Former) string {
+	keep := b.Table.Previous.KeepReplacedTime() // the stored one, even if the undo goes back to another
 	switch {
 	case f.Unit.Rows == 0:
 		return ""
-	case f.Kept.File == "" || b.hasPassed(b.Stored.Runs[f.Until].Time):
-		return fmt.Sprintf("the rows of %s are no longer kept (keep_replaced is %s)", f.Unit.Name, config.Duration(b.Table.Definition.KeepReplacedTime()))
+	case f.Kept.File == "" || b.isOlderThan(keep, b.Stored.Runs[f.Until].Time):
+		return fmt.Sprintf("the rows of %s are no longer kept (keep_replaced is %s)", f.Unit.Name, config.Duration(keep))
 	case !b.HasKept(f.Kept):
 		return fmt.Sprintf("the file that kept the rows of %s (%s) is missing or cut short", f.Unit.Name, f.Kept.File)
 	}
