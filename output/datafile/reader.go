@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -179,6 +180,7 @@ func (s *Stored) Decode(col int, dst *column.Vector) error {
 	}
 	pages := chunk.PagesFrom(window{s.data, s.offset})
 	defer pages.Close()
+	reserve(dst, int(s.Rows()), int(s.Rows()-s.chunks[col].Statistics.NullCount))
 	var entries column.Vector
 	for int64(dst.Len()) < s.Rows() {
 		page, err := pages.ReadPage()
@@ -198,6 +200,16 @@ func (s *Stored) Decode(col int, dst *column.Vector) error {
 		parquet.Release(page)
 	}
 	return nil
+}
+
+// reserve makes room at once, since a row group has too many values to grow into.
+func reserve(v *column.Vector, rows, values int) {
+	v.Valid = slices.Grow(v.Valid, rows)
+	if v.Type.InBytes() {
+		v.Bytes = slices.Grow(v.Bytes, values)
+	} else {
+		v.Words = slices.Grow(v.Words, values)
+	}
 }
 
 func lookUp[T any](dst, entries []T, indexes []int32) []T {
@@ -228,13 +240,14 @@ func appendValues(dst *column.Vector, values encoding.Values, count int) {
 		}
 	case encoding.ByteArray:
 		data, offsets := values.ByteArray()
-		data = dst.Keep(data)
+		data = bytes.Clone(data)
+		dst.Bytes = slices.Grow(dst.Bytes, count)
 		for i := range count {
 			dst.Bytes = append(dst.Bytes, data[offsets[i]:offsets[i+1]])
 		}
 	case encoding.FixedLenByteArray:
 		data, size := values.FixedLenByteArray()
-		dst.Bytes = slices.AppendSeq(dst.Bytes, slices.Chunk(dst.Keep(data[:count*size]), size))
+		dst.Bytes = slices.AppendSeq(dst.Bytes, slices.Chunk(bytes.Clone(data[:count*size]), size))
 	default:
 		dst.Words = append(dst.Words, values.Int64()[:count]...)
 	}

@@ -28,7 +28,7 @@ func setGCPercent(percent int) {
 // allowedGarbage is a percentage of the live heap. It grows with what costs time to mark: a build's heap is mostly large
 // buffers without pointers, and there is no reason to let garbage double those. A large heap of small things gets less, to stay small.
 func allowedGarbage(scanned, live uint64) int {
-	const least, mostBytes = 8, 20 << 20
+	const least, mostBytes = 8, 16 << 20
 	byScan := least + min(60*scanned/live, 60)
 	return int(min(byScan, max(100*mostBytes/live, least+least/2)))
 }

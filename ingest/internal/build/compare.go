@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/dayfold/dayfold/internal/column"
 )
@@ -75,12 +74,12 @@ func (b *Builder) Compare(ctx context.Context, c *Comparison) (*Difference, erro
 	return d, nil
 }
 
-// visitRows calls visit for a task's rows, in no order and on all of the given cores.
-func (b *Builder) visitRows(ctx context.Context, spec *Spec, task *Task, cores int, visit func(batch)) error {
+// visitRows calls visit for a task's rows. It takes one core, so that only one row group is decoded at a time.
+func (b *Builder) visitRows(ctx context.Context, spec *Spec, task *Task, visit func(batch)) error {
 	if len(task.Inputs) == 0 {
 		return nil
 	}
-	r := b.newRound(spec, cores)
+	r := b.newRound(spec, 1)
 	r.visit = visit
 	result, err := r.run(ctx, task)
 	if err != nil {
@@ -94,21 +93,15 @@ func (b *Builder) visitRows(ctx context.Context, spec *Spec, task *Task, cores i
 	return nil
 }
 
-// comparingCores bounds the row groups that are decoded at once, and so the memory.
-const comparingCores = 2
-
 func (b *Builder) tally(ctx context.Context, spec *Spec, task *Task, fields []column.Field, side *Side, add func([]uint64) error) error {
 	side.Files = []string{}
 	for i := range task.Inputs {
 		side.Files = append(side.Files, task.Inputs[i].LoadedAs())
 	}
 	sums := make([]column.Sum, len(fields))
-	var mu sync.Mutex
 	var failure error
-	err := b.visitRows(ctx, spec, task, min(b.cores, comparingCores), func(rows batch) {
+	err := b.visitRows(ctx, spec, task, func(rows batch) {
 		hashes := hashRows(rows.vector, len(fields), rows.rows)
-		mu.Lock()
-		defer mu.Unlock()
 		side.Rows += int64(rows.rows)
 		for i := range sums {
 			if v := rows.vector(i); v != nil {
@@ -135,7 +128,7 @@ func (b *Builder) sample(ctx context.Context, spec *Spec, task *Task, fields int
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	err = b.visitRows(ctx, spec, task, 1, func(rows batch) {
+	err = b.visitRows(ctx, spec, task, func(rows batch) {
 		for row, hash := range hashRows(rows.vector, fields, rows.rows) {
 			if s.some[hash] > 0 && len(samples) < wanted {
 				s.some[hash]--
