@@ -106,7 +106,8 @@ func TestKilledAtRandom(t *testing.T) {
 	reader.Wait()
 	b.run(args...)
 	b.run("dayfold", "verify", "in", "lake")
-	b.equal(b.stateFiles("lake"), 3)
+	b.run(append(args, "--keep-replaced", "0s")...)
+	b.equal(b.stateFiles("lake"), 4) // three data files and a page
 	t.Logf("%d runs; of the killed ones, %d left the old table and %d the new; %d counts by the reader", runs, outcomes[false], outcomes[true], counts)
 }
 
@@ -133,7 +134,7 @@ dayfold status lake >/dev/null
 mount -o remount,rw lake
 dayfold refresh in lake >/dev/null
 cp -r lake after`), "no space left on device\nread-only file system")
-	b.equal([]any{len(b.table("after-full").Rows), b.stateFiles("after-full"), len(b.table("after").Rows), b.stateFiles("after")}, []any{100, 1, 200100, 1})
+	b.equal([]any{len(b.table("after-full").Rows), b.stateFiles("after-full"), len(b.table("after").Rows), b.stateFiles("after")}, []any{100, 2, 200100, 2})
 }
 
 func TestFourWritersAtOnce(t *testing.T) {
@@ -163,7 +164,7 @@ func TestAWriterStoppedAndContinued(t *testing.T) {
 	b.refresh("a", "lake")
 	b.write("a/"+dayName(1), rows(1500000, 2))
 	stopped := b.start("dayfold", "refresh", "a", "lake")
-	b.until("the writer's first file", func() bool { return b.stateFiles("lake") > 2 })
+	b.until("the writer's first file", func() bool { return b.stateFiles("lake") > 3 })
 	b.signal(stopped, syscall.SIGSTOP)
 
 	b.write("b/"+dayName(2), rows(10, 3))
@@ -173,7 +174,7 @@ func TestAWriterStoppedAndContinued(t *testing.T) {
 	b.refresh("b", "lake")
 	b.signal(stopped, syscall.SIGCONT)
 	b.check(stopped.Wait())
-	b.equal([]any{marks(b.table("lake")), b.stateFiles("lake")}, "[[2024-01-01=1 2024-01-02=2 2024-01-03=3] 1]")
+	b.equal([]any{marks(b.table("lake")), b.stateFiles("lake")}, "[[2024-01-01=1 2024-01-02=2 2024-01-03=3] 2]")
 }
 
 func TestWatchTakesABurst(t *testing.T) {
@@ -201,7 +202,7 @@ func TestWatchTakesABurst(t *testing.T) {
 func TestWatchDoesNotCreep(t *testing.T) {
 	b := newBench(t)
 	b.write("in/"+dayName(0), rows(10, 1000))
-	watch := b.start("dayfold", "watch", "in", "lake")
+	watch := b.start("dayfold", "watch", "in", "lake", "--keep-replaced", "0s")
 	measure := func(refreshes int) (memory, descriptors, state int) {
 		for i := range refreshes {
 			b.await(watch, "Completed")
@@ -218,7 +219,8 @@ func TestWatchDoesNotCreep(t *testing.T) {
 	memory, descriptors, state := measure(150)
 	memory2, descriptors2, state2 := measure(1000)
 	t.Logf("after 150 and 1,150 refreshes: %d and %d KiB resident, %d and %d descriptors, %d and %d KiB of state", memory, memory2, descriptors, descriptors2, state, state2)
-	if memory2 > memory*3/2 || descriptors2 > descriptors+5 || state2 > state+40 {
+	const dayHistory = 600 // KiB for the record of 1,000 more deliveries
+	if memory2 > memory*3/2 || descriptors2 > descriptors+5 || state2 > state+dayHistory {
 		t.Error("one of them has crept up")
 	}
 }
