@@ -33,10 +33,7 @@ func Discover(name string) (Guess, error) {
 
 	var buffer [16]token
 	tokens := tokenize(buffer[:0], text)
-	inBase := tokens
-	for len(inBase) > 0 && inBase[0].start < base {
-		inBase = inBase[1:]
-	}
+	inBase := tokensFrom(tokens, base)
 	var s stamp
 	var ok bool
 	for _, isShort := range [...]bool{false, true} {
@@ -60,7 +57,7 @@ func Discover(name string) (Guess, error) {
 		folder, before, after = text[:min(base, s.start)], text[min(base, s.start):s.start], text[s.end:]
 	} else {
 		folder, after = text[:s.start]+text[s.end:base], text[base:]
-		g.stamp.dates.hasSecond = hasDateAfter(text, tokens, s.end)
+		g.stamp.dates.hasSecond = hasDate(text, tokensFrom(tokens, s.end))
 	}
 	g.Stem = strings.Trim(g.name.cutMarks(before), separators)
 	after = g.name.cutMarks(after)
@@ -71,6 +68,14 @@ func Discover(name string) (Guess, error) {
 	}
 	g.name.rest = strings.Join(split(folder+" "+after+run), " ")
 	return g, nil
+}
+
+// tokensFrom returns the tokens that start at an offset or after it.
+func tokensFrom(tokens []token, offset int) []token {
+	for len(tokens) > 0 && tokens[0].start < offset {
+		tokens = tokens[1:]
+	}
+	return tokens
 }
 
 var uuid = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}([-.]c[0-9]{3})?`) // Spark adds a counter

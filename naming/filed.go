@@ -10,11 +10,8 @@ import (
 // HasSecond reports whether the day comes from a folder, and something below that folder looks like a date too.
 func (d *Dates) HasSecond() bool { return d.hasSecond }
 
-// hasDateAfter reports whether text has a date from the given offset on.
-func hasDateAfter(text string, tokens []token, offset int) bool {
-	for len(tokens) > 0 && tokens[0].start < offset {
-		tokens = tokens[1:]
-	}
+// hasDate reports whether some tokens of text spell a date.
+func hasDate(text string, tokens []token) bool {
 	full, _ := findStamp(text, tokens, false)
 	short, _ := findStamp(text, tokens, true)
 	return full.dates.valid|short.dates.valid != 0

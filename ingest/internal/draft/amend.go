@@ -25,6 +25,8 @@ type amendment struct {
 	past     *shape.Past
 	warnings []string
 
+	// restored has the texts that an undo gives back to their days.
+	restored map[dayText]bool
 	// returning has the hash of each text that an undo of a whole run brings back.
 	returning map[string]bool
 }
@@ -32,6 +34,7 @@ type amendment struct {
 func newAmendment() *amendment {
 	return &amendment{
 		days:     map[partition.Day]partition.Amendment{},
+		restored: map[dayText]bool{},
 		lifts:    func(partition.Block) bool { return false },
 		silences: func(partition.Notice) bool { return false },
 	}

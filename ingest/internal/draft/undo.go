@@ -35,7 +35,6 @@ func undoRun(b *Basis, n *names) (*amendment, error) {
 	// An edit may be all that let a text in, and the text will be wanted once the config is put right.
 	edits := catalog.Edits(&b.Table.Definition, &b.Table.Previous)
 	blocks := !catalog.AffectRows(&b.Table.Definition, &b.Table.Previous)
-	restored := map[dayText]bool{}
 	for _, day := range slices.Sorted(maps.Keys(days)) {
 		history := n.state.History(day)
 		reversal := history.Before(commit)
@@ -45,13 +44,10 @@ func undoRun(b *Basis, n *names) (*amendment, error) {
 				return nil, fmt.Errorf("the last change cannot be taken back, since %s. `undo --day` still goes back on the days for which `history --day` shows kept rows", why)
 			}
 			a.returning[f.Unit.Hash] = true
-			restored[dayText{day, f.Unit.Part, f.Unit.Hash}] = true
 		}
 		a.reverse(b, day, &reversal, blocks)
 	}
-	a.lifts = func(block partition.Block) bool {
-		return block.By == commit || restored[dayText{block.Day, block.Part, block.Hash}]
-	}
+	a.lifts = func(block partition.Block) bool { return block.By == commit || a.restores(block) }
 	if len(edits) > 0 {
 		a.warnings = append(a.warnings, fmt.Sprintf("the stored definition is back as it was before the edit (%s). "+
 			"If the config or the flags still have that, the next refresh meets it again", strings.Join(edits, ", ")))
@@ -65,15 +61,19 @@ func (a *amendment) reverse(b *Basis, day partition.Day, r *partition.Reversal, 
 		return
 	}
 	a.days[day] = partition.Amendment{Leave: r.Leave, Return: r.Return, Reason: "undone"}
-	returns := map[dayText]bool{}
 	for _, f := range r.Return {
-		returns[dayText{day, f.Unit.Part, f.Unit.Hash}] = true
+		a.restored[dayText{day, f.Unit.Part, f.Unit.Hash}] = true
 	}
 	for i := range r.Leave {
-		if u := &r.Leave[i]; blocks && !returns[dayText{day, u.Part, u.Hash}] {
+		if u := &r.Leave[i]; blocks && !a.restored[dayText{day, u.Part, u.Hash}] {
 			a.block(b, &u.Delivery, u.Hash)
 		}
 	}
+}
+
+// restores reports whether the text of a block comes back to its day.
+func (a *amendment) restores(block partition.Block) bool {
+	return a.restored[dayText{block.Day, block.Part, block.Hash}]
 }
 
 // undoDay gives one day the deliveries that it had before its last change, or just after a given commit.
@@ -107,11 +107,7 @@ func undoDay(b *Basis, n *names) (*amendment, error) {
 	}
 	a.backTo = commit
 	a.reverse(b, day, &reversal, true)
-	restored := map[dayText]bool{}
-	for _, f := range reversal.Return {
-		restored[dayText{day, f.Unit.Part, f.Unit.Hash}] = true
-	}
-	a.lifts = func(block partition.Block) bool { return restored[dayText{block.Day, block.Part, block.Hash}] }
+	a.lifts = a.restores
 	return a, nil
 }
 
