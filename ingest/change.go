@@ -104,15 +104,8 @@ func (r *run) outlastConflicts(ctx context.Context, c *change) error {
 // begin takes the lock, which keeps other writers from doing the same work, and loads the table.
 func (r *run) begin(ctx context.Context, c *change) (output.Opening, error) {
 	table := &c.entry.Table
-	folder, err := r.folder(ctx, table.Source)
-	if err != nil {
+	if err := r.checkFolder(ctx, table); err != nil {
 		return output.Opening{}, err
-	}
-	// A source that is not there should not leave an empty output behind.
-	if intent := r.intent(table.Name); folder.Listing() == nil && !intent.Amends() {
-		if err := folder.Rescan(ctx); err != nil {
-			return output.Opening{}, err
-		}
 	}
 	host, _ := os.Hostname()
 	since := r.job.Now().UTC().Format(time.RFC3339)

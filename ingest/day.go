@@ -76,11 +76,14 @@ func (j *Job) DayVersions(ctx context.Context, name string, day partition.Day) (
 		if err != nil {
 			return err
 		}
-		folder, err := r.folder(ctx, table.Source)
+		from, err := r.source(ctx, &table)
 		if err != nil {
 			return err
 		}
-		offer, err := folder.List(ctx, table.Query(stored.Manifest))
+		query := table.Query(stored.Manifest)
+		query.Asked = partition.RangesOf(day)
+		query.Believed = nil
+		offer, err := list(ctx, &table, from, query)
 		if err != nil {
 			return err
 		}

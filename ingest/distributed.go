@@ -12,7 +12,6 @@ import (
 	"github.com/dayfold/dayfold/ingest/internal/build"
 	"github.com/dayfold/dayfold/ingest/internal/catalog"
 	"github.com/dayfold/dayfold/ingest/internal/draft"
-	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/internal/storage"
 )
 
@@ -44,7 +43,7 @@ func (r *Round) resultNote(index int) string { return r.taskNote(index) + "-resu
 // checkpoint is a table's run between two steps. It keeps the listing, so that the run works from one.
 type checkpoint struct {
 	Ledger *draft.Ledger
-	Scan   source.Scan
+	Source sourceState
 	// Base is the commit that the run builds on.
 	Base string
 	// Expected has an entry for each task of the round, and Written the key of every file of the rounds before.
@@ -70,7 +69,7 @@ type resultNote struct {
 func (d *Distributed) newRun() *run {
 	r := d.Job.newRun(d.Request, d.Request.Command(), catalog.Write)
 	r.taskBytes = d.TaskBytes
-	r.leavesHooks = true
+	r.isDistributed = true
 	return r
 }
 
@@ -159,7 +158,7 @@ func (r *run) advance(ctx context.Context, entry catalog.Entry, round Round) (Ro
 	writers.Go(func() error {
 		return c.out.PutNote(ctx, next.Note, checkpoint{
 			Ledger:   c.ledger,
-			Scan:     r.folders[basis.Table.Source].Listing().Scan(),
+			Source:   r.saveSource(basis.Table.Source),
 			Base:     opening.Stored.ID,
 			Expected: c.ledger.Expect(order),
 			Written:  written,
@@ -214,12 +213,7 @@ func (r *run) resume(ctx context.Context, entry catalog.Entry, round Round) (c *
 	c.ledger = saved.Ledger
 	c.ledger.RecordResults(saved.Expected, results)
 	c.listedFor = &saved.Base
-	folder, err := r.folder(ctx, entry.Table.Source)
-	if err != nil {
-		return nil, nil, err
-	}
-	folder.Resume(saved.Scan)
-	return c, written, nil
+	return c, written, r.resumeSource(ctx, &entry.Table, saved.Source)
 }
 
 // Build runs one task of a round, and stores its result. Of two attempts the first to finish counts.
@@ -236,14 +230,13 @@ func (d *Distributed) Build(ctx context.Context, round Round, index int) error {
 	if found, err := out.ReadNote(ctx, round.taskNote(index), &task); !found || err != nil {
 		return err
 	}
-	store, err := d.Job.reader(ctx, task.Source)
+	from, err := d.Job.taskSource(ctx, &task)
 	if err != nil {
 		return err
 	}
-	folder := source.NewFolder(store, d.Job.Now)
-	defer folder.Close()
+	defer from.Close()
 	builder, err := build.New(ctx, task.Settings, build.Access{
-		Source:     folder,
+		Source:     from,
 		OpenLookup: d.Job.openLookup,
 		Output:     out,
 		Locate:     out.DataKey,

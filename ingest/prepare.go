@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 
+	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/internal/build"
 	"github.com/dayfold/dayfold/ingest/internal/catalog"
 	"github.com/dayfold/dayfold/ingest/internal/draft"
@@ -20,13 +21,14 @@ func (r *run) prepare(ctx context.Context, entry catalog.Entry, stored *output.S
 		return nil, nil, err
 	}
 	out := stored.Table()
-	folder, err := r.folder(ctx, table.Source)
+	from, err := r.source(ctx, &table)
 	if err != nil {
 		return nil, nil, err
 	}
 	query := table.Query(stored.Manifest)
 	query.Fresh = relist
-	offer, err := listFor(ctx, &table, folder, query)
+	query.WillBuild = r.mode == catalog.Write && !r.isDistributed
+	offer, err := listFor(ctx, &table, from, query)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -37,8 +39,11 @@ func (r *run) prepare(ctx context.Context, entry catalog.Entry, stored *output.S
 		Columns:        stored.Columns,
 		Fields:         stored.Fields,
 	}
+	if table.Intent.Shapes() {
+		settings.SourceColumns = offer.Columns
+	}
 	builder, err := build.New(ctx, settings, build.Access{
-		Source:     folder,
+		Source:     from,
 		OpenLookup: r.job.openLookup,
 		Output:     out,
 		Locate:     stored.ReadableKey,
@@ -55,7 +60,7 @@ func (r *run) prepare(ctx context.Context, entry catalog.Entry, stored *output.S
 	exec := &executor{
 		name:     table.Name,
 		stored:   stored,
-		source:   folder,
+		source:   from,
 		query:    query,
 		builder:  builder,
 		settings: settings,
@@ -80,13 +85,16 @@ func (r *run) resolve(ctx context.Context, entry catalog.Entry, stored *output.S
 	if err != nil {
 		return nil, catalog.Table{}, err
 	}
-	table, err := catalog.Resolve(entry, intent, r.job.Today(), catalog.Stored{Manifest: stored.Manifest, InvalidNames: invalidNames})
+	known := catalog.Stored{Manifest: stored.Manifest, InvalidNames: invalidNames, HasLostFiles: len(stored.Lost()) > 0}
+	table, err := catalog.Resolve(entry, intent, r.job.Today(), known)
 	if err != nil {
 		return nil, catalog.Table{}, err
 	}
+	pages = table.PagesAsked(stored.Manifest)
 	if !bytes.Equal(table.Charter(nil).Definition, stored.Definition) { // the stored names may settle the order of a feed's dates
-		stored, err = stored.OpenPages(ctx, stored.SealedPages())
+		pages = stored.SealedPages()
 	}
+	stored, err = stored.OpenPages(ctx, pages)
 	return stored, table, err
 }
 
@@ -96,12 +104,24 @@ func listFor(ctx context.Context, table *catalog.Table, from source.Source, quer
 	if intent.Undo != nil {
 		return source.NoOffer(), nil
 	}
-	offer, err := from.List(ctx, query)
+	offer, err := list(ctx, table, from, query)
 	if err != nil && ctx.Err() == nil && (intent.Drop != nil || intent.Diff != nil) {
 		table.Warnings = append(table.Warnings, "only the table was looked at: "+err.Error())
 		return source.NoOffer(), nil
 	}
+	if err == nil {
+		table.Warnings = append(table.Warnings, offer.Warnings...)
+	}
 	return offer, err
+}
+
+// list first makes sure that the source is of the kind which the definition is for.
+func list(ctx context.Context, table *catalog.Table, from source.Source, query source.Query) (*source.Offer, error) {
+	settings := config.Table{Name: table.Name, Source: table.Source, Definition: table.Definition}
+	if err := settings.CheckSource(); err != nil {
+		return nil, err
+	}
+	return from.List(ctx, query)
 }
 
 // newBasis fills in what the stored table shows.

@@ -52,9 +52,9 @@ func (m *faultMemory) recall(ctx context.Context, basis *draft.Basis, from sourc
 }
 
 func isStillBusy(ctx context.Context, from source.Source, def *config.Definition, file *draft.Unreadable) bool {
-	text, err := from.Open(ctx, &file.Delivery, def)
+	opened, err := from.Open(ctx, &file.Delivery, def)
 	if err == nil {
-		text.Close()
+		opened.Close()
 	}
 	return errors.Is(err, storage.ErrBusy)
 }

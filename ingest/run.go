@@ -27,11 +27,14 @@ type run struct {
 	taskBytes int64
 	// diff is the day to compare, if that is what the run is for.
 	diff *partition.Day
-	// leavesHooks is set where they are another machine's to call.
-	leavesHooks bool
+	// isDistributed is set if other machines build the tasks and call the hooks.
+	isDistributed bool
 
 	report  *Report
 	folders map[string]*source.Folder // by location
+	// database is the source of the table that is being worked on, if that has one. censuses has what other processes have found, by table.
+	database *source.Database
+	censuses map[string]*source.Census
 	// glance is set if the run may turn out idle, and hasWritten once it is known not to be.
 	glance     *output.Glance
 	hasWritten bool
@@ -59,6 +62,7 @@ func (j *Job) newRun(req Request, command string, mode catalog.Mode) *run {
 		newFeeds:  map[string][]string{},
 		standings: map[string]output.Standing{},
 		folders:   map[string]*source.Folder{},
+		censuses:  map[string]*source.Census{},
 	}
 }
 
@@ -98,33 +102,6 @@ func (r *run) intent(table string) catalog.Intent {
 	}
 }
 
-// folder returns the source at a location. The tables of a run share its listing.
-func (r *run) folder(ctx context.Context, location string) (*source.Folder, error) {
-	if r.folders[location] == nil {
-		store, err := r.job.reader(ctx, location)
-		if err != nil {
-			return nil, err
-		}
-		r.folders[location] = source.NewFolder(store, r.job.Now)
-		r.folders[location].Memory = archiveMemory{job: r.job, location: location, mayWrite: r.mode == catalog.Write}
-	}
-	r.folders[location].Excludes = r.excludes[location]
-	return r.folders[location], nil
-}
-
-func (r *run) noteExcludes(entries []catalog.Entry) {
-	clear(r.excludes)
-	for _, entry := range entries {
-		r.excludes[entry.Table.Source] = append(r.excludes[entry.Table.Source], entry.Table.Exclude)
-	}
-}
-
-func (r *run) closeFolders() {
-	for _, folder := range r.folders {
-		folder.Close()
-	}
-}
-
 // tableWork does a command's work on one table, and fills in its report.
 type tableWork func(context.Context, catalog.Entry, *TableReport) error
 
@@ -150,6 +127,7 @@ func (r *run) eachTable(ctx context.Context, work tableWork) error {
 		err := entry.Err
 		if err == nil {
 			err = work(ctx, entry, report)
+			r.closeDatabase()
 		}
 		if err != nil {
 			report.fail(err)
@@ -221,7 +199,7 @@ func (r *run) end(ctx context.Context, err error) (*Report, error) {
 func (r *run) conclude(ctx context.Context, err error) (*Report, error) {
 	report, err := r.end(ctx, err)
 	r.failStoredTables(ctx, err)
-	if !r.leavesHooks {
+	if !r.isDistributed {
 		if failure := r.callHooks(ctx); failure != nil {
 			err = errors.Join(err, failure)
 		}

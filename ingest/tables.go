@@ -86,10 +86,11 @@ func (r *run) discoverTables(ctx context.Context) ([]catalog.Entry, error) {
 	}
 	discovery := catalog.Discovery{Config: c, Named: r.request.Tables, Rebuilding: r.request.Rebuild != nil}
 	needsSource := r.findsFeeds()
+	isDatabase := config.IsDatabase(c.Source)
 	r.excludes[c.Source] = [][]string{defaults.Exclude}
 	err = r.retry(ctx, &defaults.Controls, func(ctx context.Context) error {
 		var group errgroup.Group
-		if needsSource {
+		if needsSource && !isDatabase {
 			group.Go(func() (err error) {
 				discovery.Listing, err = r.listFeeds(ctx, c.Source)
 				return err
@@ -113,6 +114,9 @@ func (r *run) discoverTables(ctx context.Context) ([]catalog.Entry, error) {
 	discovery.Existing = slices.DeleteFunc(discovery.Existing, func(t catalog.Existing) bool { return !exists(t) })
 	if !needsSource {
 		return discovery.StoredFromSource()
+	}
+	if isDatabase {
+		return discovery.Queried()
 	}
 	entries, warnings, err := discovery.Fed()
 	r.report.warn(warnings...)

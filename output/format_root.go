@@ -41,6 +41,8 @@ type storedRoot struct {
 	Dismissed []storedDismissal `json:"dismissed,omitempty"`
 	AsOf      *partition.Day    `json:"asOf,omitempty"`
 	Open      []partition.Day   `json:"open,omitempty"`
+	Purged    []storedDays      `json:"purged,omitempty"`
+	Trial     bool              `json:"trial,omitempty"`
 
 	Pages    []storedPageEntry `json:"pages"`
 	Editions []storedEdition   `json:"editions,omitempty"`
@@ -200,6 +202,8 @@ func (m *Manifest) encode() ([]byte, error) {
 		Dismissed:     convertAll(m.Dismissed, encodeDismissal),
 		AsOf:          m.AsOf,
 		Open:          m.Open,
+		Purged:        convertAll(m.Purged, func(r *partition.Range) storedDays { return storedDays(*r) }),
+		Trial:         m.Trial,
 		Pages:         convertAll(m.Pages, encodePageEntry),
 		Editions:      convertAll(m.Past.Editions, encodeEdition),
 		Undone:        convertAll(m.Past.Undone, func(s *Span) storedSpan { return storedSpan(*s) }),
@@ -266,8 +270,15 @@ func (r *storedRoot) decode() *Manifest {
 		Held:      convertAll(r.Held, (*storedNotice).decode),
 		Rejected:  convertAll(r.Rejected, (*storedNotice).decode),
 		Dismissed: convertAll(r.Dismissed, (*storedDismissal).decode),
-		State:     partition.State{AsOf: r.AsOf, Keep: edition.Keep, Promises: edition.Promises, Open: r.Open},
-		Pages:     convertAll(r.Pages, (*storedPageEntry).decode),
+		Trial:     r.Trial,
+		State: partition.State{
+			AsOf:     r.AsOf,
+			Keep:     edition.Keep,
+			Promises: edition.Promises,
+			Open:     r.Open,
+			Purged:   convertAll(r.Purged, func(r *storedDays) partition.Range { return partition.Range(*r) }),
+		},
+		Pages: convertAll(r.Pages, (*storedPageEntry).decode),
 		Past: Past{
 			Editions: convertAll(r.Editions, (*storedEdition).decode),
 			Undone:   convertAll(r.Undone, func(s *storedSpan) Span { return Span(*s) }),

@@ -28,6 +28,8 @@ type Manifest struct {
 	Command partition.Command
 	// Source is where the table was last refreshed from.
 	Source string
+	// Trial is set if that refresh was limited to a range of days, so that the source may have older ones.
+	Trial bool
 	Charter
 	// Delta is set if the table is published as a Delta table.
 	Delta *Delta
@@ -71,7 +73,7 @@ type Charter struct {
 	Definition json.RawMessage `json:"definition,omitempty"`
 	// Feed is what discovery has settled, for a table without a pattern.
 	Feed *Feed `json:"feed,omitempty"`
-	// Zone is the one that Unix times in names are read in, if there are any.
+	// Zone is the one in which Unix times in names, or the times in a date column, have their day, if there are any.
 	Zone string `json:"zone,omitempty"`
 	// NameRules says which kinds of name the last refresh could read. It is 0 for the first release.
 	NameRules int `json:"nameRules,omitempty"`

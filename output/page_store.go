@@ -92,6 +92,7 @@ func (m *Manifest) addContents(contents []*partition.State) {
 	all.Keep = m.Keep
 	all.Promises = m.Promises
 	all.Open = m.Open
+	all.Purged = m.Purged
 	m.State = all
 	m.listSealed()
 	if slices.ContainsFunc(m.Pages, func(p Page) bool { return p.Damaged }) {

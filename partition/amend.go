@@ -19,6 +19,7 @@ func Amend(stored *State, amendments map[Day]Amendment, req Request) *Plan {
 	req.Rebuild = &Selection{}
 	p := newPlanner(stored, nil, req)
 	p.plan.Next.Open = stored.Open
+	p.plan.Next.Purged = stored.Purged
 	p.plan.Next.Findings = stored.Findings
 	p.plan.Next.Leftovers = stored.Leftovers
 

@@ -60,7 +60,7 @@ func (v *verdict) holdsBack(unit *Input, d *Delivery, f *Finding) bool {
 	if unit == nil {
 		return v.holdsBackNested(d)
 	}
-	if f.Empty && unit.HadRows() {
+	if f.Empty && unit.HadRows() && !v.mirrorsEmptyDays() {
 		v.holdEmpty(d)
 		return true
 	}
@@ -146,7 +146,7 @@ func (v *verdict) compareSizes(units, deliveries []Input) (code Code, reason str
 	endedSoBefore := slices.ContainsFunc(units, func(u Input) bool { return u.Unterminated })
 	sizes := fmt.Sprintf("would replace %d rows with %d", before, after)
 	switch limit := v.req.MaxShrink; {
-	case limit >= 100 || after >= before || after == 0:
+	case limit >= 100 || after >= before || after == 0 && !v.mirrorsEmptyDays():
 		return "", ""
 	case endsAbruptly && !endedSoBefore:
 		return CodeCutOff, sizes + ", and has lost its final line end: it looks cut off"
@@ -176,7 +176,7 @@ func (v *verdict) mayOverrule() bool {
 func (v *verdict) refuseToEmpty() {
 	hadRows := slices.ContainsFunc(v.loaded, func(u Input) bool { return u.HadRows() })
 	isNews := func(in Input) bool { return !in.Stored() && !v.wasEmptyBefore(&in) }
-	if !hadRows || v.hasRows() || v.mayOverrule() || !slices.ContainsFunc(v.next, isNews) {
+	if !hadRows || v.hasRows() || v.mayOverrule() || v.mirrorsEmptyDays() || !slices.ContainsFunc(v.next, isNews) {
 		return
 	}
 	for i := range v.next {

@@ -38,6 +38,7 @@ const (
 	CodeEmptiesDay    Code = "empties-day"    // it has no rows, and would replace some
 	CodeShrinks       Code = "shrinks"        // it has far fewer rows than it would replace
 	CodeCutOff        Code = "cut-off"        // it has fewer, and has lost its final line end
+	CodePurged        Code = "purged"         // a database has fewer rows for its oldest day
 	CodeRepeat        Code = "repeat"         // it has a text that the table has elsewhere
 	CodeNested        Code = "nested"         // its folder names a sender, and lies within another's
 	CodeOtherDivision Code = "other-division" // it divides the day differently from another

@@ -131,6 +131,9 @@ func (v *verdict) decideChange(unit *Input, d *Delivery) {
 		reason = newVersion
 	}
 	switch {
+	case !unit.sameFile(d) && v.holdsBackPurge(unit, d):
+		v.keep(unit)
+		return
 	case v.scope == inRange || v.scope == byName:
 		v.load(unit, d, "rebuilt on request")
 		return
@@ -144,8 +147,8 @@ func (v *verdict) decideChange(unit *Input, d *Delivery) {
 
 	// A day that will be parsed anyway is not hashed first: parsing gives the hash too.
 	f := v.finding(d)
-	resized := f.Hash == "" && d.Name == unit.Name && d.Size != unit.Size
-	if v.mayChange() && (resized || isHigher && v.req.Detect != ByMark) {
+	looksChanged := f.Hash == "" && d.Name == unit.Name && (d.Size != unit.Size || v.req.Inquiry != nil)
+	if v.mayChange() && (looksChanged || isHigher && v.req.Detect != ByMark) {
 		v.load(unit, d, reason)
 		return
 	}

@@ -69,6 +69,7 @@ func Make(stored *State, offered []Delivery, req Request) *Plan {
 		}
 	}
 	p.plan.Notices.sortByDay()
+	p.plan.Next.Purged = p.nextPurged()
 	p.plan.Next.Blocks = slices.DeleteFunc(slices.Clone(stored.Blocks), func(b Block) bool {
 		return req.Rebuild != nil && slices.Contains(req.Rebuild.Days, b.Day)
 	})
@@ -271,8 +272,12 @@ func (p *planner) warn(days []verdict) {
 		}
 		p.warnf("%s is not loaded%s: %s. If it is no data, exclude it", last.File, others, strings.TrimSuffix(last.Reason, "."))
 	}
-	if len(p.offeredDays) == 0 && !p.req.HasSealedGuests && !p.stored.IsEmpty() {
+	switch {
+	case len(p.offeredDays) > 0 || p.req.HasSealedGuests || p.stored.IsEmpty():
+	case p.req.Inquiry == nil:
 		p.warnf("the source has no files for this table, which by itself drops no rows")
+	case len(p.req.Inquiry.Asked) > 0:
+		p.warnf("the query gives no rows for the days that were asked about, which by itself drops none")
 	}
 	var copies []string
 	doubted := map[Doubt][]Day{}

@@ -30,6 +30,8 @@ type Request struct {
 	SealedOffer     []Day
 	HasSealedGuests bool
 	Unlisted        []Unlisted
+	// Inquiry is set if the source is a database.
+	Inquiry *Inquiry
 	// Vet returns what is known of a guest's columns. It must be pure.
 	Vet func(*Delivery) Vetting
 	// Oversight is nil if no file has been overlooked.
@@ -93,6 +95,15 @@ func (s *Selection) Covers(d Day, policy Policy) bool {
 	return s.All || slices.Contains(s.Days, d) ||
 		slices.ContainsFunc(s.Ranges, func(r Range) bool { return r.Contains(d) }) ||
 		slices.ContainsFunc(s.Partitions, func(p Partition) bool { return p.Range().Contains(policy.seen(d)) })
+}
+
+// Named returns the days that the selection names, apart from All and Held.
+func (s *Selection) Named(policy Policy) Ranges {
+	ranges := slices.Concat(s.Ranges, RangesOf(s.Days...), RangesOf(s.HeldOn...))
+	for _, p := range s.Partitions {
+		ranges = append(ranges, policy.Days(p.Range()))
+	}
+	return NewRanges(ranges...)
 }
 
 // Reaches reports whether the selection names any of some days, apart from what is held.

@@ -131,6 +131,8 @@ type State struct {
 	Promises []Promise
 	// Open lists days that had a change waiting while they were open. They stay open until it lands.
 	Open []Day
+	// Purged is as the last refresh of a database found it: see [Inquiry].
+	Purged Ranges
 
 	// Files and Sealed are in day order. No day lies between two days of a file that is in another.
 	Files  []File

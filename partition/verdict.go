@@ -80,7 +80,7 @@ func (v *verdict) decide() {
 	switch {
 	case expires:
 		v.expire()
-	case v.untouched():
+	case v.untouched() || v.isUnasked():
 		v.next = v.loaded
 	case v.isPurged():
 		for i := range v.loaded {

@@ -55,6 +55,9 @@ type Definition struct {
 	Versions []string `json:"versions,omitempty" help:"version words, lowest first"`
 	SameDay  string   `json:"same_day,omitempty" choices:"versions parts" help:"what files of one day are when their names do not say"`
 
+	Query      string `json:"query,omitempty" help:"the SELECT that gives the rows, if the source is a database"`
+	DateColumn string `json:"date_column,omitempty" help:"the query's column that gives a row its day"`
+
 	Keep            partition.Periods `json:"keep,omitzero" help:"how much history stays, such as \"5 years\""`
 	Refresh         partition.Periods `json:"refresh,omitzero" help:"the window in which loaded days may change, such as \"10 days\""`
 	CompletePeriods bool              `json:"complete_periods,omitempty" help:"end the window with the last finished period"`

@@ -42,7 +42,7 @@ func (t *Table) checkExpect() (string, error) {
 		}
 	}
 	for key, list := range map[string]List{"expect.holidays": t.Expect.Holidays, "expect.parts": t.Expect.Parts} {
-		if err := address.Check(list.File); list.File != "" && err != nil {
+		if err := address.CheckFiles(list.File); list.File != "" && err != nil {
 			return key, err
 		}
 	}

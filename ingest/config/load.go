@@ -117,6 +117,9 @@ func parse(text []byte, folder string, flags *pflag.FlagSet) (*Config, error) {
 }
 
 func relativeTo(folder, location string) string {
+	if path, isFile := databaseFile(location); isFile {
+		return address.SQLitePrefix + relativeTo(folder, path)
+	}
 	if location == "" || address.IsRemote(location) || filepath.IsAbs(location) {
 		return location
 	}
@@ -125,6 +128,9 @@ func relativeTo(folder, location string) string {
 
 // Absolute returns the form of a location that means the same from any working folder. It has no password or signature.
 func Absolute(location string) string {
+	if path, isFile := databaseFile(location); isFile {
+		return address.SQLitePrefix + Absolute(path)
+	}
 	if address.IsRemote(location) {
 		return strings.TrimRight(address.Public(location), "/")
 	}

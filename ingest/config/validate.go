@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -83,7 +84,7 @@ func (c *Config) Validate() error {
 		if slices.ContainsFunc(c.Tables[:i], func(o Table) bool { return strings.EqualFold(o.Name, t.Name) }) {
 			return &Error{Table: t.Name, Key: "name", Err: fmt.Errorf("two tables are called %q", t.Name)}
 		}
-		if err := t.Validate(); err != nil {
+		if err := cmp.Or(t.Validate(), t.CheckSource()); err != nil {
 			return err
 		}
 	}
@@ -92,7 +93,7 @@ func (c *Config) Validate() error {
 
 // Validate returns the first mistake as an [*Error].
 func (t *Table) Validate() error {
-	return t.firstMistake(t.checkIdentity, t.checkChoices, t.checkNames, t.checkPolicy, t.checkReading, t.checkColumns, t.checkLookups, t.checkExpect)
+	return t.firstMistake(t.checkIdentity, t.checkChoices, t.checkNames, t.checkQuery, t.checkPolicy, t.checkReading, t.checkColumns, t.checkLookups, t.checkExpect)
 }
 
 func (t *Table) firstMistake(checks ...func() (key string, err error)) error {
@@ -263,7 +264,7 @@ func checkSyntax(expression string) (err error) {
 
 func (t *Table) checkLookups() (string, error) {
 	for _, l := range t.Lookups {
-		if err := address.Check(l.File); err != nil {
+		if err := address.CheckFiles(l.File); err != nil {
 			return "lookup.file", err
 		}
 		if err := checkEncoding(l.Encoding); err != nil {

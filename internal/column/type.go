@@ -93,6 +93,15 @@ type Field struct {
 	Type Type   `json:"type"`
 }
 
+// NamesOf returns those of some fields.
+func NamesOf(fields []Field) []string {
+	names := make([]string, len(fields))
+	for i := range fields {
+		names[i] = fields[i].Name
+	}
+	return names
+}
+
 // Key returns the form of a column name in which letter case and outer spaces do not matter.
 func Key(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
 
@@ -116,6 +125,6 @@ type Column struct {
 	SelfEvident Traits `json:"selfEvident,omitempty"`
 	// Provisional marks text that will be converted once its values allow one reading.
 	Provisional bool `json:"provisional,omitempty"`
-	// Pinned marks a type that the user chose. It never widens, even once the declaration is removed.
+	// Pinned marks a type that the user or a database chose. No value widens it, even once the declaration is removed.
 	Pinned bool `json:"pinned,omitempty"`
 }

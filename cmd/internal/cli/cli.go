@@ -22,7 +22,11 @@ import (
 	"github.com/dayfold/dayfold/ingest"
 	_ "github.com/dayfold/dayfold/ingest/azure" // both programs take every kind of address
 	"github.com/dayfold/dayfold/ingest/config"
-	_ "github.com/dayfold/dayfold/ingest/sftp" // likewise
+	_ "github.com/dayfold/dayfold/ingest/mysql"     // likewise
+	_ "github.com/dayfold/dayfold/ingest/postgres"  // likewise
+	_ "github.com/dayfold/dayfold/ingest/sftp"      // likewise
+	_ "github.com/dayfold/dayfold/ingest/sqlite"    // likewise
+	_ "github.com/dayfold/dayfold/ingest/sqlserver" // likewise
 )
 
 // version is set by the release build.

@@ -9,7 +9,7 @@ import (
 	"github.com/dayfold/dayfold/internal/column"
 )
 
-// blockReader gives the blocks of a piece their types, and keeps the guess in step with what it finds.
+// blockReader is the [reader] of text. It gives the blocks of a piece their types, and keeps the guess in step with what it finds.
 type blockReader struct {
 	worker *worker
 	part   *part
@@ -221,7 +221,7 @@ func (r *blockReader) readLanes() (whole bool, err error) {
 		}
 		cells := r.blocks.Cells(i)
 		seen, misfits := l.reading.Parse(&l.vector, cells)
-		if rejected, err := r.reject(l, cells, misfits); rejected || err != nil {
+		if rejected, err := r.rejectMisfits(l, cells, misfits); rejected || err != nil {
 			return false, err
 		}
 		l.found.Seen = seen
@@ -277,8 +277,8 @@ func (r *blockReader) examineText(l *lane, key string) {
 	r.examined[key] += sample.Count()
 }
 
-// reject takes out the rows whose misfits no widening and no convention could take in, and reports whether there were any.
-func (r *blockReader) reject(l *lane, cells *column.Cells, misfits []int) (bool, error) {
+// rejectMisfits takes out the rows whose misfits no widening and no convention could take in, and reports whether there were any.
+func (r *blockReader) rejectMisfits(l *lane, cells *column.Cells, misfits []int) (bool, error) {
 	if l.base.Provisional {
 		return false, nil
 	}
@@ -298,7 +298,25 @@ func (r *blockReader) reject(l *lane, cells *column.Cells, misfits []int) (bool,
 	})
 }
 
-// fill puts the block's vectors in the places that their columns have in the view.
+func (r *blockReader) rows() int { return r.blocks.Rows() }
+
+func (r *blockReader) bytes() int { return r.blocks.Bytes() }
+
+func (r *blockReader) reject(rows []int, reason func(i int) string) error {
+	return r.blocks.Reject(rows, reason)
+}
+
+func (r *blockReader) fault(row int, reason string) *csvread.Fault {
+	return &csvread.Fault{Line: r.blocks.Line(row), Reason: reason}
+}
+
+func (r *blockReader) finish() {
+	r.part.bad = r.blocks.Bad
+	if r.blocks.Skipped != (csvread.Skipped{}) {
+		r.part.skipped = new(r.blocks.Skipped)
+	}
+}
+
 func (r *blockReader) fill(vectors []*column.Vector) {
 	for i := range r.lanes {
 		if l := &r.lanes[i]; l.place >= 0 && !l.skipped {

@@ -28,6 +28,8 @@ type Settings struct {
 	// Columns and Fields are the stored ones.
 	Columns []column.Column `json:"columns"`
 	Fields  []column.Field  `json:"fields"`
+	// SourceColumns are a database's.
+	SourceColumns []column.Field `json:"sourceColumns,omitempty"`
 }
 
 // Access is where a builder reads.
@@ -57,6 +59,9 @@ type Builder struct {
 func New(ctx context.Context, settings Settings, access Access) (*Builder, error) {
 	def := &settings.Definition
 	rules := schema.NewRules(def, settings.Renames)
+	if err := rules.UseTypes(settings.SourceColumns, settings.Columns); err != nil {
+		return nil, err
+	}
 	shaping, err := shape.Load(ctx, def, rules, settings.Fields, access.OpenLookup)
 	if err != nil {
 		return nil, err
@@ -103,18 +108,19 @@ func Fields(def *config.Definition, program *shape.Program) []column.Field {
 	return fields
 }
 
-func (b *Builder) header(layout *csvread.Layout) (*schema.Header, error) {
-	key := strings.Join(layout.Names, "\x00")
+// header resolves a delivery's column names, which stand on the given line.
+func (b *Builder) header(names []string, line int) (*schema.Header, error) {
+	key := strings.Join(names, "\x00")
 	if known, ok := b.headers.Load(key); ok {
 		header, _ := known.(*schema.Header)
 		return header, nil
 	}
-	header, err := b.Rules.Header(layout.Names)
+	header, err := b.Rules.Header(names)
 	if err != nil {
-		return nil, &csvread.Fault{Line: layout.Line, Reason: err.Error()}
+		return nil, &csvread.Fault{Line: line, Reason: err.Error()}
 	}
 	if name := b.Shape.Missing(header.Keys); name != "" && len(header.Keys) > 0 {
-		return nil, &csvread.Fault{Line: layout.Line, Reason: fmt.Sprintf("the column %q is required, and the header does not have it", name)}
+		return nil, &csvread.Fault{Line: line, Reason: fmt.Sprintf("the column %q is required, and the header does not have it", name)}
 	}
 	b.headers.Store(key, header)
 	return header, nil

@@ -51,6 +51,9 @@ func (b *Builder) Compare(ctx context.Context, c *Comparison) (*Difference, erro
 		}
 		d.Fields = program.Fields
 	}
+	if _, err := b.fetchFor(ctx, []Task{c.After}); err != nil { // the other side is stored
+		return nil, err
+	}
 	tasks := [2]*Task{&c.Before, &c.After}
 	sides := [2]*Side{&d.Before, &d.After}
 	var hashes multisets

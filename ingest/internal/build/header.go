@@ -43,10 +43,10 @@ func (b *Builder) readNames(ctx context.Context, d *partition.Delivery) ([]strin
 	if d.Size == 0 {
 		return nil, nil
 	}
-	text, err := b.access.Source.Open(ctx, d, b.def)
+	opened, err := b.access.Source.Open(ctx, d, b.def)
 	if err != nil {
 		return nil, err
 	}
-	defer text.Close()
-	return csvread.Names(text, &b.options)
+	defer opened.Close()
+	return csvread.Names(opened.Text, &b.options)
 }

@@ -37,6 +37,9 @@ func (b *Builder) overlap() int {
 
 // Inspect reads deliveries, and builds nothing.
 func (b *Builder) Inspect(ctx context.Context, inspection *Inspection) ([]Inspected, error) {
+	if err := b.fetchToInspect(ctx, inspection.Deliveries); err != nil {
+		return nil, err
+	}
 	found := make([]Inspected, len(inspection.Deliveries))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(b.overlap())
@@ -61,11 +64,16 @@ func (b *Builder) inspect(ctx context.Context, d *partition.Delivery, count bool
 	if err := ctx.Err(); err != nil {
 		return Inspected{}, err
 	}
-	text, err := b.access.Source.Open(ctx, d, b.def)
+	opened, err := b.access.Source.Open(ctx, d, b.def)
 	if err != nil {
 		return Inspected{}, err
 	}
-	defer text.Close()
+	defer opened.Close()
+	if typed := opened.Typed; typed != nil {
+		rows := typed.Content.Records
+		return Inspected{Finding: partition.Finding{Fingerprint: d.Fingerprint, Content: typed.Content, Empty: rows == 0}, Rows: rows}, nil
+	}
+	text := opened.Text
 	text.HashStart(d.GrewFrom)
 	var rows, records int64
 	if count {
@@ -111,15 +119,15 @@ var errFound = errors.New("found")
 func (b *Builder) locate(ctx context.Context, search *Search) string {
 	c := b.Rules.Fresh(search.Name)
 	place := fmt.Sprintf("column %q: a value", c.Name)
-	text, err := b.access.Source.Open(ctx, &search.Delivery, b.def)
-	if err != nil {
+	opened, err := b.access.Source.Open(ctx, &search.Delivery, b.def)
+	if err != nil || opened.Text == nil {
 		return place
 	}
-	defer text.Close()
+	defer opened.Close()
 	spelling := b.Rules.Spelling(&c)
 	spelling.FileYear = search.Delivery.Day.Time().Year()
 	var cells column.Vector
-	_ = csvread.Walk(text, &b.options, math.MaxInt, func(_ *csvread.Layout, blocks *csvread.Blocks) error {
+	_ = csvread.Walk(opened.Text, &b.options, math.MaxInt, func(_ *csvread.Layout, blocks *csvread.Blocks) error {
 		blocks.Column(search.Column, &cells)
 		at := spelling.Find(&cells, search.Traits)
 		if at < 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/ingest/internal/schema"
+	"github.com/dayfold/dayfold/ingest/internal/source"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/naming"
 	"github.com/dayfold/dayfold/output/datafile"
@@ -31,10 +32,13 @@ type job struct {
 type part struct {
 	segment *segment
 
+	// piece is a file's share. typed is set for a database's, which is records.
 	piece   csvread.Piece
+	typed   *source.Typed
+	records []byte
 	header  *schema.Header
 	last    bool              // of its delivery
-	content partition.Content // set on the last part
+	content partition.Content // whole on the last part
 	// faulty is shared by the parts of a delivery, so that it is not read on after a fault.
 	faulty *atomic.Bool
 
@@ -55,7 +59,7 @@ func (p *part) size() int64 {
 	if p.segment.input.Stored() {
 		return p.segment.weight
 	}
-	return int64(len(p.piece.Text))
+	return int64(len(p.piece.Text) + len(p.records))
 }
 
 // reset forgets an attempt under another guess. The evidence stays.
@@ -80,56 +84,80 @@ type encodedSpan struct {
 
 func (j *job) run(ctx context.Context) {
 	defer close(j.groups)
-	texts := newLookahead(ctx, j.round.builder.access.Source, j.round.builder.def, j.segments)
-	defer texts.close()
+	deliveries := newLookahead(ctx, j.round.builder.access.Source, j.round.builder.def, j.segments)
+	defer deliveries.close()
 	for i := 0; i < len(j.segments) && ctx.Err() == nil; i++ {
 		s := &j.segments[i]
 		if s.input.Stored() {
 			j.parts = append(j.parts, &part{segment: s})
 			continue
 		}
-		text, err := texts.take(i)
-		if err != nil {
+		switch opened, err := deliveries.take(i); {
+		case err != nil:
 			j.parts = append(j.parts, &part{segment: s, last: true, err: err})
-			continue
+		case opened.Typed != nil:
+			j.read(ctx, s, opened.Typed.Content.Bytes, j.cutRecords(opened.Typed))
+		default:
+			j.read(ctx, s, s.weight, j.cutText(opened.Text))
+			opened.Close()
 		}
-		j.read(ctx, s, text)
-		text.Close()
 	}
 	j.dispatch(ctx)
 }
 
-// read adds a delivery to the spans. One that exceeds a span is cut into pieces of about equal size.
-func (j *job) read(ctx context.Context, s *segment, text *csvread.Text) {
+// A cutter fills a part with the next piece of a delivery. It returns how much of the buffer that takes.
+type cutter func(p *part, buffer []byte) (used int)
+
+func (j *job) cutText(text *csvread.Text) cutter {
 	builder := j.round.builder
 	file := csvread.NewFile(text, &builder.options)
+	return func(p *part, buffer []byte) (used int) {
+		p.piece, used, p.err = file.Next(buffer)
+		if p.err == nil {
+			p.header, p.err = builder.header(p.piece.Layout.Names, p.piece.Layout.Line)
+		}
+		p.last = p.piece.Last
+		p.content = text.Content()
+		return used
+	}
+}
+
+func (j *job) cutRecords(typed *source.Typed) cutter {
+	return func(p *part, buffer []byte) (used int) {
+		p.typed = typed
+		p.records, used, p.err = typed.Rows.Next(buffer)
+		if p.err == nil {
+			p.header, p.err = j.round.builder.header(column.NamesOf(typed.Columns), 0)
+		}
+		p.last = typed.Rows.IsDone()
+		p.content = typed.Content
+		return used
+	}
+}
+
+// read adds a delivery of about the given size to the spans. One that exceeds a span is cut into pieces of about equal size.
+func (j *job) read(ctx context.Context, s *segment, bytes int64, cut cutter) {
 	faulty := new(atomic.Bool)
-	size := int(min(j.weight, spanBytes)) + csvread.MinBuffer
+	size := int(min(max(j.weight, bytes), spanBytes)) + csvread.MinBuffer
 	limit := spanBytes + csvread.MinBuffer
 	if naming.PackingOf(s.input.Name) != naming.Unpacked && j.used == 0 {
 		size = limit // its weight is only a guess
 	}
-	if pieces := int(s.weight/spanBytes) + 1; pieces > 1 {
-		limit = int(s.weight)/pieces + csvread.MinBuffer
+	if pieces := int(bytes/spanBytes) + 1; pieces > 1 {
+		limit = int(bytes)/pieces + csvread.MinBuffer
 	}
 	for {
 		if j.buffer != nil && len(j.buffer)-j.used < csvread.MinBuffer {
 			j.dispatch(ctx)
 		}
 		buffer := j.room(size)
-		piece, used, err := file.Next(buffer[:min(len(buffer), limit)])
-		p := &part{segment: s, piece: piece, faulty: faulty, err: err}
-		if err == nil {
-			p.header, p.err = builder.header(piece.Layout)
-		}
-		last := piece.Last || p.err != nil || faulty.Load() || ctx.Err() != nil
-		if last {
-			p.last = true
-			p.content = text.Content()
-		}
+		p := &part{segment: s, faulty: faulty}
+		used := cut(p, buffer[:min(len(buffer), limit)])
+		last := p.last || p.err != nil || faulty.Load() || ctx.Err() != nil
+		p.last = last
 		j.parts = append(j.parts, p)
 		j.used += used
-		if !last || used < len(piece.Text) {
+		if !last || int64(used) < p.size() {
 			j.dispatch(ctx)
 		}
 		if last {

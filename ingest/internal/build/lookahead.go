@@ -5,32 +5,31 @@ import (
 	"sync"
 
 	"github.com/dayfold/dayfold/ingest/config"
-	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/ingest/internal/source"
 )
 
 // lookahead opens a job's deliveries before their turn, so that the latency of a remote source does not add up.
 type lookahead struct {
-	open     func(i int) (*csvread.Text, error)
+	open     func(i int) (source.Opened, error)
 	segments []segment
 	ahead    int
-	pending  []func() (*csvread.Text, error) // by segment; nil once taken
+	pending  []func() (source.Opened, error) // by segment; nil once taken
 }
 
 func newLookahead(ctx context.Context, from source.Source, def *config.Definition, segments []segment) *lookahead {
 	l := &lookahead{segments: segments, ahead: from.OpenAhead()}
-	l.open = func(i int) (*csvread.Text, error) { return from.Open(ctx, &segments[i].input.Delivery, def) }
+	l.open = func(i int) (source.Opened, error) { return from.Open(ctx, &segments[i].input.Delivery, def) }
 	return l
 }
 
-func (l *lookahead) take(i int) (*csvread.Text, error) {
+func (l *lookahead) take(i int) (source.Opened, error) {
 	if l.ahead == 0 {
 		return l.open(i)
 	}
 	for next := len(l.pending); next < min(i+l.ahead, len(l.segments)); next++ {
-		var opened func() (*csvread.Text, error)
+		var opened func() (source.Opened, error)
 		if !l.segments[next].input.Stored() {
-			opened = sync.OnceValues(func() (*csvread.Text, error) { return l.open(next) })
+			opened = sync.OnceValues(func() (source.Opened, error) { return l.open(next) })
 			go opened() //nolint:errcheck // the result is kept for take or close
 		}
 		l.pending = append(l.pending, opened)
@@ -45,8 +44,8 @@ func (l *lookahead) close() {
 		if opened == nil {
 			continue
 		}
-		if text, err := opened(); err == nil {
-			text.Close()
+		if unused, err := opened(); err == nil {
+			unused.Close()
 		}
 	}
 }

@@ -3,15 +3,16 @@ package build
 import (
 	"encoding/binary"
 	"fmt"
-	"os"
 	"slices"
+
+	"github.com/dayfold/dayfold/internal/tempfile"
 )
 
 // multisets compares the row hashes of two sides. It divides them into buckets by their top bits, moves full chunks of each
 // to a temporary file, and in the end compares one bucket at a time. The zero value is empty.
 type multisets struct {
 	buckets [2][bucketCount]bucket
-	spill   *os.File
+	spill   *tempfile.File
 	spilled int64
 }
 
@@ -51,7 +52,7 @@ func (m *multisets) add(side int, hashes []uint64) error {
 
 func (m *multisets) spillChunk(b *bucket) (err error) {
 	if m.spill == nil {
-		m.spill, err = os.CreateTemp("", "dayfold-diff-")
+		m.spill, err = tempfile.Create()
 		if err != nil {
 			return err
 		}
@@ -65,8 +66,7 @@ func (m *multisets) spillChunk(b *bucket) (err error) {
 
 func (m *multisets) close() {
 	if m.spill != nil {
-		m.spill.Close()
-		os.Remove(m.spill.Name())
+		m.spill.Remove()
 	}
 }
 

@@ -1,6 +1,8 @@
 package build
 
 import (
+	"cmp"
+
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/ingest/internal/schema"
 	"github.com/dayfold/dayfold/internal/column"
@@ -59,6 +61,7 @@ func UnitOf(in *partition.Input, rows int64, read *Read) partition.Unit {
 		return unit
 	}
 	unit.Content = read.Finding.Content
+	unit.Fingerprint = cmp.Or(read.Fingerprint, unit.Fingerprint)
 	unit.Filtered = read.Rows == 0 && !read.Finding.Empty
 	if remarks := read.Remarks; remarks != nil {
 		unit.Quarantine = remarks.Quarantine
@@ -96,6 +99,8 @@ type Read struct {
 	Rows    int64          `json:"rows"`
 	Survey  *schema.Survey `json:"survey,omitempty"`
 	Remarks *Remarks       `json:"remarks,omitempty"`
+	// Fingerprint, if set, is that of the rows which were read, and not the one that was listed.
+	Fingerprint string `json:"fingerprint,omitempty"`
 }
 
 // Remarks describe what was skipped, changed or set aside unasked.

@@ -38,22 +38,36 @@ func (b *Builder) Run(ctx context.Context, stage *output.Stage, order *Order) ([
 	r := b.newRound(&order.Spec, b.cores)
 	r.stage = stage
 	results := make([]*Result, len(order.Tasks))
+	for done := 0; done < len(order.Tasks); {
+		ready, err := b.fetchFor(ctx, order.Tasks[done:])
+		if err == nil {
+			err = r.runAll(ctx, order.Tasks[done:done+ready], results[done:])
+		}
+		if err != nil {
+			return results, err
+		}
+		done += ready
+	}
+	return results, nil
+}
+
+// runAll fills in the result of each task that finishes.
+func (r *round) runAll(ctx context.Context, tasks []Task, results []*Result) error {
+	b := r.builder
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(b.cores, 16))
 	run := r.run
-	if order.Spec.Goal == FindDuplicates {
+	if r.spec.Goal == FindDuplicates {
 		group.SetLimit(b.cores)
-		run = func(ctx context.Context, task *Task) (*Result, error) {
-			return b.findDuplicates(ctx, &order.Spec, task)
-		}
+		run = func(ctx context.Context, task *Task) (*Result, error) { return b.findDuplicates(ctx, r.spec, task) }
 	}
-	for i := range order.Tasks {
+	for i := range tasks {
 		group.Go(func() (err error) {
-			results[i], err = run(ctx, &order.Tasks[i])
+			results[i], err = run(ctx, &tasks[i])
 			return err
 		})
 	}
-	return results, group.Wait()
+	return group.Wait()
 }
 
 func (b *Builder) newRound(spec *Spec, cores int) *round {

@@ -151,7 +151,7 @@ func isFault(err error) bool {
 // conclude describes a delivery that has been read to its end, and stores its bad rows.
 func (s *sink) conclude(ctx context.Context, p *part) (*Read, error) {
 	in := p.segment.input
-	slices.SortFunc(p.bad, func(a, b csvread.BadRow) int { return cmp.Compare(a.Line, b.Line) })
+	slices.SortStableFunc(p.bad, func(a, b csvread.BadRow) int { return cmp.Compare(a.Line, b.Line) })
 	if allowed := s.round.builder.def.BadRowLimit(); p.err == nil && len(p.bad) > allowed {
 		p.err = csvread.TooManyBadRows(p.bad[allowed], allowed)
 	}
@@ -169,6 +169,9 @@ func (s *sink) conclude(ctx context.Context, p *part) (*Read, error) {
 		Size:    in.Size,
 		Rows:    int64(p.kept),
 		Survey:  s.round.surveys.Share(&p.survey),
+	}
+	if p.typed != nil && p.typed.Fingerprint != in.Fingerprint {
+		read.Fingerprint = p.typed.Fingerprint
 	}
 	remarks := Remarks{
 		Renamed:     strings.Join(p.header.Renamed, "; "),

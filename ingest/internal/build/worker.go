@@ -12,13 +12,31 @@ import (
 	"github.com/dayfold/dayfold/output/datafile"
 )
 
+// reader gives the rows of a part as vectors, a block at a time.
+type reader interface {
+	start(p *part)
+	// next moves to the next block, and reports false after the last.
+	next() (bool, error)
+	// rows and bytes describe the block. fill puts its vectors in the places that their columns have in the view.
+	rows() int
+	bytes() int
+	fill(vectors []*column.Vector)
+	// reject sets some of its rows aside as bad. They must ascend, and reason is asked about each by its index in rows.
+	reject(rows []int, reason func(i int) string) error
+	// fault says where a row is.
+	fault(row int, reason string) *csvread.Fault
+	// finish notes in the part what has been set aside.
+	finish()
+}
+
 // worker turns one span at a time into a row group.
 type worker struct {
 	round   *round
 	rules   *schema.Rules
 	shape   *shape.Shape
 	encoder datafile.Encoder
-	reader  blockReader
+	text    blockReader
+	typed   typedReader
 	added   column.Vector
 
 	view    *schema.View
@@ -33,7 +51,8 @@ type worker struct {
 
 func newWorker(r *round) *worker {
 	w := &worker{round: r, rules: r.builder.Rules, shape: r.builder.Shape}
-	w.reader = blockReader{worker: w, examined: map[string]int{}}
+	w.text = blockReader{worker: w, examined: map[string]int{}}
+	w.typed = typedReader{worker: w}
 	return w
 }
 
@@ -123,47 +142,44 @@ func (w *worker) expect(rows int, done, total int64) {
 
 // parse encodes a piece of a delivery, which follows done of the span's total bytes.
 func (w *worker) parse(p *part, done, total int64) error {
-	r := &w.reader
+	var r reader = &w.text
+	if p.typed != nil {
+		r = &w.typed
+	}
 	r.start(p)
-	defer func() {
-		p.bad = r.blocks.Bad
-		if r.blocks.Skipped != (csvread.Skipped{}) {
-			p.skipped = new(r.blocks.Skipped)
-		}
-	}()
+	defer r.finish()
 	for {
 		if more, err := r.next(); err != nil || !more {
 			return err
 		}
-		done += int64(r.blocks.Bytes())
-		w.expect(r.blocks.Rows(), done, total)
+		done += int64(r.bytes())
+		w.expect(r.rows(), done, total)
 		if w.stale {
 			continue
 		}
-		p.read += r.blocks.Rows()
-		if err := w.shapeBlock(p); err != nil {
+		p.read += r.rows()
+		if err := w.shapeBlock(p, r); err != nil {
 			return err
 		}
 	}
 }
 
-func (w *worker) shapeBlock(p *part) error {
+func (w *worker) shapeBlock(p *part, r reader) error {
 	if w.program == nil {
 		p.unshaped = true
 		return nil
 	}
-	blocks := &w.reader.blocks
-	w.startBatch(p, blocks.Rows())
-	w.reader.fill(w.batch.Vectors)
+	w.startBatch(p, r.rows())
+	r.fill(w.batch.Vectors)
 	err := w.program.Run(&w.batch)
 	var failure *shape.RowError
 	switch {
 	case err == nil:
-		return w.appendChecked(p)
+		return w.appendChecked(p, r)
 	case !errors.As(err, &failure):
 		return err
 	case w.round.spec.Settled != nil:
-		return &csvread.Fault{Line: blocks.Line(failure.Row), Reason: failure.Error()}
+		return r.fault(failure.Row, failure.Error())
 	default:
 		p.unshaped = true // perhaps only under this guess
 	}
@@ -171,7 +187,7 @@ func (w *worker) shapeBlock(p *part) error {
 }
 
 // appendChecked takes the rows that fail a check for bad ones, and encodes the others.
-func (w *worker) appendChecked(p *part) error {
+func (w *worker) appendChecked(p *part, r reader) error {
 	violations := w.program.Check(&w.batch, w.round.builder.def.BadRowLimit())
 	if len(violations) > 0 && w.round.spec.Settled == nil {
 		p.unshaped = true // perhaps only under this guess
@@ -182,7 +198,7 @@ func (w *worker) appendChecked(p *part) error {
 		for i, violation := range violations {
 			rows[i] = violation.Row
 		}
-		if err := w.reader.blocks.Reject(rows, func(i int) string { return violations[i].Reason }); err != nil {
+		if err := r.reject(rows, func(i int) string { return violations[i].Reason }); err != nil {
 			return err
 		}
 		p.read -= len(rows)

@@ -30,8 +30,11 @@ type Table struct {
 	Previous   config.Definition
 	Controls   config.Controls
 	Intent     Intent
-	// Zone is the one in which the Unix times in its names have their day. It is "" for UTC, and if there are none.
+	// Zone is the one in which the Unix times in its names, or the times in its date column, have their day. It is "" for UTC, and if there are none.
 	Zone string
+	// Asked and Believed are as in [source.Query].
+	Asked    partition.Ranges
+	Believed *partition.Range
 
 	// Edition has the columns that a change by hand leaves the table with. Undoes is the commit that an undo of a whole run takes back.
 	Edition output.Edition
@@ -51,6 +54,7 @@ type Stored struct {
 	Manifest *output.Manifest
 	// InvalidNames are the column names in its files that are not UTF-8.
 	InvalidNames []string
+	HasLostFiles bool
 }
 
 // Resolve settles the definition that a run goes by. A mistake is a [*config.Error].
@@ -98,16 +102,17 @@ func Resolve(entry Entry, intent Intent, clock partition.Day, stored Stored) (Ta
 			return Table{}, err
 		}
 	}
-	t.Zone = t.zoneOfNames(&entry)
+	t.Zone = t.zoneOfDays(&entry)
+	t.chooseDaysToAsk(stored)
 	t.Renames = validNames(stored, t.Definition.CanonicalEncoding())
 	return t, nil
 }
 
-// zoneOfNames treats the zone as a part of the definition: only a refresh takes up another, and without a config the stored one stays.
-func (t *Table) zoneOfNames(entry *Entry) string {
+// zoneOfDays treats the zone as a part of the definition: only a refresh takes up another, and without a config the stored one stays.
+func (t *Table) zoneOfDays(entry *Entry) string {
 	patterns, _ := t.Definition.Patterns() // they have been checked
 	switch {
-	case !patterns.NeedZone():
+	case !patterns.NeedZone() && t.Definition.Query == "":
 		return ""
 	case !t.Intent.IsRefresh() || entry.Timezone == "" && !entry.Feed.Configured:
 		return t.Edition.Charter.Zone
@@ -208,6 +213,8 @@ func (t *Table) Query(stored *output.Manifest) source.Query {
 		Feed:       t.Feed,
 		Definition: &t.Definition,
 		Zone:       t.Zone,
+		Asked:      t.Asked,
+		Believed:   t.Believed,
 		Stored:     stored,
 		Previous:   &t.Previous,
 		TakeYoung:  t.Intent.Mode != Write || t.Intent.Amends(),

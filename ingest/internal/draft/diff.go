@@ -54,7 +54,7 @@ func compareDay(b *Basis, l *Ledger, n *names) (Move, error) {
 func compareHeld(b *Basis, l *Ledger, n *names, notices []partition.Notice) (Move, error) {
 	held := &notices[0]
 	selection := &partition.Selection{Held: true}
-	if held.Code == partition.CodeFuture {
+	if held.Code == partition.CodeFuture || held.Code == partition.CodePurged {
 		selection = &partition.Selection{Days: []partition.Day{held.Day}}
 	}
 	intent := catalog.Intent{Mode: catalog.Sample, Rebuild: selection, AllowDrop: held.Remedy.AllowDrop}

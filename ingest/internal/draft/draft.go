@@ -53,7 +53,7 @@ type Basis struct {
 func (b *Basis) Use(stored *output.Manifest, offer *source.Offer) {
 	b.Stored = stored
 	b.Offer = offer
-	layout, _ := b.layouts()
+	layout, _ := b.Table.Layouts(b.Stored)
 	planned := map[partition.Day]bool{}
 	b.sealedOffer = nil
 	b.hasSealedGuests = false
@@ -71,17 +71,6 @@ func (b *Basis) Use(stored *output.Manifest, offer *source.Offer) {
 	if len(planned) > 0 {
 		b.offered = offer.Deliveries(func(day partition.Day) bool { return planned[day] })
 	}
-}
-
-// layouts returns the policy as the planner will lay it out, and as it was at the last refresh.
-func (b *Basis) layouts() (layout, previous partition.Layout) {
-	request := partition.Request{Today: b.Table.Today, Clock: b.Table.Clock}
-	if !b.Table.Intent.IsRefresh() {
-		request.Rebuild = &partition.Selection{}
-	}
-	today, last := request.Days(&b.Stored.State)
-	policy := b.Table.Definition.Policy()
-	return policy.At(today), policy.At(last)
 }
 
 func (b *Basis) selects(selection *partition.Selection) func(partition.Day) bool {

@@ -62,9 +62,18 @@ func gate(b *Basis, l *Ledger, p *proposal, yields map[unitID]build.Yield) (*bui
 		return nil, &LossError{Losses: []Loss{{Harm: Harm{Kind: LookupColumnsLost, Columns: g.columnsLost}}}}
 	}
 	if len(losses) > 0 {
-		return nil, &LossError{Losses: losses, Edits: catalog.Edits(&b.Table.Previous, &b.Table.Definition)}
+		return nil, &LossError{Losses: losses, Edits: b.edits(), IsQueried: b.Table.Definition.Query != ""}
 	}
 	return nil, nil
+}
+
+// edits lists how the settings differ from those of the last refresh.
+func (b *Basis) edits() []string {
+	edits := catalog.Edits(&b.Table.Previous, &b.Table.Definition)
+	if !catalog.SameZone(b.Stored.Zone, b.Table.Zone) {
+		edits = append(edits, fmt.Sprintf("timezone = %q", b.Table.Zone))
+	}
+	return edits
 }
 
 // storedUnit is a unit as it was committed, and as today's definition names it.
@@ -151,6 +160,8 @@ func (g *gatekeeper) harms(u *storedUnit) []Harm {
 	switch rows := u.was.Rows; {
 	case rows == 0 || g.fates.keptFiles[u.id.file]:
 		return nil
+	case g.basis.regroupsRows() && !g.hasExpired(u):
+		return []Harm{{Kind: Regrouped, Rows: rows}}
 	case g.isNamed(u) || g.isReplaced(u) || g.hasExpired(u) || g.isMirrored(u):
 		return nil
 	case g.basis.Lost[u.id.file] != "":

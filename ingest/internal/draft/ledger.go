@@ -54,7 +54,7 @@ type Built struct {
 
 // Rebase empties the ledger unless it was kept for the same commit, settings and lookup files. It reports whether it did.
 func (l *Ledger) Rebase(b *Basis) (emptied bool) {
-	basis := digestOf(b.Stored.Sequence, b.Stored.ID, b.Table.Definition, b.Table.Renames, b.Shape.Lookups)
+	basis := digestOf(b.Stored.Sequence, b.Stored.ID, b.Table.Definition, b.Table.Renames, b.Shape.Lookups, b.Offer.Columns)
 	if l.Basis == basis {
 		return false
 	}

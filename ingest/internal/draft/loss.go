@@ -22,6 +22,7 @@ const (
 	FileLost                          // no copy is left of a data file
 	Unshapeable                       // the stored rows are not enough for the new shaping
 	LookupColumnsLost                 // a lookup file has lost columns
+	Regrouped                         // an edit gives a database's rows other days
 )
 
 // Harm is what would happen to some rows.
@@ -65,6 +66,8 @@ type LossError struct {
 	Losses []Loss
 	// Edits lists how the definition differs from the stored one.
 	Edits []string
+	// IsQueried is set if the source is a database.
+	IsQueried bool
 }
 
 func (e *LossError) Error() string {
@@ -72,15 +75,24 @@ func (e *LossError) Error() string {
 		return fmt.Sprintf("no lookup file has the %s any more, and the table would lose that on every day: "+
 			"put it back, or use --allow-drop", nameColumns(first.Columns))
 	}
+	cause := "the source no longer has the files of some days, so their rows are the only copy"
+	advice := "Put the files back, or use --allow-drop if this is meant"
+	if e.IsQueried {
+		cause = "the database does not give the same rows for some days, so the stored ones may be the only copy"
+		advice = "Use --allow-drop if this is meant"
+	}
 	var text strings.Builder
-	text.WriteString("the source no longer has the files of some days, so their rows are the only copy. Nothing was changed, since")
+	text.WriteString(cause + ". Nothing was changed, since")
 	for _, loss := range e.Losses {
 		fmt.Fprintf(&text, "\n  %s: %s", partition.SpellDays(loss.Days), loss.Harm.describe())
 	}
-	if len(e.Edits) == 0 {
-		text.WriteString("\nPut the files back, or use --allow-drop if this is meant")
-	} else {
-		fmt.Fprintf(&text, "\nThe definition was edited: %s. Undo that, put the files back, or use --allow-drop if this is meant", strings.Join(e.Edits, ", "))
+	switch edits := strings.Join(e.Edits, ", "); {
+	case edits == "":
+		text.WriteString("\n" + advice)
+	case e.IsQueried:
+		fmt.Fprintf(&text, "\nThe definition was edited: %s. Undo that, or use --allow-drop if this is meant", edits)
+	default:
+		fmt.Fprintf(&text, "\nThe definition was edited: %s. Undo that, put the files back, or use --allow-drop if this is meant", edits)
 	}
 	text.WriteString(". `dayfold history --day` shows what a day has, and `dayfold undo` takes a run back")
 	return text.String()
@@ -101,6 +113,8 @@ func (h Harm) describe() string {
 		return rows + " would count as an outranked version of another file"
 	case FileLost:
 		return fmt.Sprintf("%s would be given up with %s, which is missing or cut short, unless you restore it from a backup", rows, h.Detail)
+	case Regrouped:
+		return rows + " would give way to whatever the database has now, since a row's day would be decided another way"
 	case Unshapeable:
 		return fmt.Sprintf("%s, as stored, cannot follow the shaping: %s", rows, h.Detail)
 	default:

@@ -18,7 +18,7 @@ import (
 type names struct {
 	// state has the stored files and units in their stored order, with each name read again: the rules may have been edited.
 	state partition.State
-	// intact is state without the files that are lost. Their days load again like new ones.
+	// intact is state without the files that are lost, or whose rows an edit regroups. Their days load again like new ones.
 	intact   partition.State
 	offered  []partition.Delivery
 	byName   map[string]int // places in offered
@@ -78,10 +78,24 @@ func readNames(b *Basis, l *Ledger) (*names, *build.Inspection) {
 	if len(b.Lost) > 0 {
 		n.intact.Files = slices.DeleteFunc(slices.Clone(n.state.Files), func(f partition.File) bool { return b.Lost[f.ID] != "" })
 	}
+	if b.regroupsRows() {
+		n.intact.Files = nil
+	}
 	if b.Offer.Undated {
 		return n, n.date(b, l)
 	}
 	return n, nil
+}
+
+// regroupsRows reports whether an edit gives a database's rows other days.
+// No stored day can then stay beside one that is read anew: a row could be in both, or in neither.
+func (b *Basis) regroupsRows() bool {
+	was := &b.Table.Previous
+	is := &b.Table.Definition
+	if was.Query == "" || is.Query == "" || !b.Table.Intent.IsRefresh() {
+		return false
+	}
+	return !is.SameColumn(was.DateColumn, is.DateColumn) || b.Offer.IsZoned && !catalog.SameZone(b.Stored.Zone, b.Table.Zone)
 }
 
 // reread gives a unit the day, part and version that its name has now. If that no longer fits, it keeps its place.

@@ -55,7 +55,10 @@ func (b *Basis) settlements(m *output.Manifest) []*output.Settlement {
 		case page.Settled.Offer == digest:
 			settlements[i] = page.Settled
 		case digest == nothingOffered && page.Settled.Superseded == 0 && b.Shape.Lookups == "":
-			settlements[i] = &output.Settlement{Offer: digest, Gone: page.Units} // its files have all been purged
+			settlements[i] = &output.Settlement{Offer: digest}
+			if b.Offer.Inquiry == nil { // its files have all been purged. A database has only not been asked
+				settlements[i].Gone = page.Units
+			}
 		}
 	}
 	return settlements
@@ -71,7 +74,7 @@ func (b *Basis) needsEveryPage() bool {
 
 // isDue reports whether time has changed anything for a page.
 func isDue(b *Basis, page *output.Page, settled *output.Settlement) bool {
-	layout, previous := b.layouts()
+	layout, previous := b.Table.Layouts(b.Stored)
 	first := page.Files[0].FirstDay()
 	if page.FirstRecord != nil {
 		first = min(first, *page.FirstRecord)
@@ -111,7 +114,7 @@ func (b *Basis) digestSeed() uint64 { return xxh3.HashString(planningRules + b.S
 // Days older than keep are left out: every run looks at those.
 func digestPages(b *Basis, m *output.Manifest) []uint64 {
 	digests := slices.Repeat([]uint64{b.digestSeed()}, len(m.Pages))
-	layout, _ := b.layouts()
+	layout, _ := b.Table.Layouts(b.Stored)
 	for _, offered := range b.Offer.Days {
 		if !layout.Expired(offered.Day) {
 			digests[m.PageOf(offered.Day)] += offered.Digest

@@ -155,12 +155,13 @@ func newRequest(b *Basis, l *Ledger) partition.Request {
 		SealedOffer:      b.sealedOffer,
 		HasSealedGuests:  b.hasSealedGuests,
 		Unlisted:         b.Offer.Unlisted,
+		Inquiry:          b.Offer.Inquiry,
 		Oversight:        oversight(b, false),
 		Reread:           table.Intent.IsRefresh() && catalog.DropsAFrom(&table.Previous, def),
 		TaskBytes:        table.Intent.TaskBytes,
 	}
 	switch {
-	case def.MarkColumn() != "":
+	case def.MarkColumn() != "" && def.Query == "": // a database has the mark in its fingerprints
 		request.Detect = partition.ByMark
 	case def.DetectChanges == "off" && !table.Intent.Watching && table.Intent.Mode != catalog.Verify:
 		request.Detect = partition.Always

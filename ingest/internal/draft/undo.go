@@ -85,7 +85,7 @@ func undoDay(b *Basis, n *names) (*amendment, error) {
 		commit = *undo.Commit + 1
 	}
 	reversal := history.DeliveriesBefore(commit)
-	layout, _ := b.layouts()
+	layout, _ := b.Table.Layouts(b.Stored)
 	var err error
 	switch {
 	case len(history.Units)+len(history.Formers) == 0:

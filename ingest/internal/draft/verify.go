@@ -133,6 +133,9 @@ func compareUnits(b *Basis, l *Ledger, p *proposal) (found []Difference) {
 	for _, n := range slices.Concat(notices.Pending, notices.Expired, notices.Superseded) {
 		excused[n.File] = n.Code != partition.CodeUnmoved
 	}
+	for _, n := range notices.Held {
+		excused[n.File] = excused[n.File] || n.Code == partition.CodePurged // it is named as held, since a rebuild would be bad advice
+	}
 	differing := otherRows(b, l, p)
 	for u := range p.names.intact.Units {
 		own := p.names.onOffer(u.Name)
@@ -151,7 +154,7 @@ func compareUnits(b *Basis, l *Ledger, p *proposal) (found []Difference) {
 			d.Problem = "it can no longer be read: " + finding.Fault
 			d.First = "correct that"
 		case finding.Hash != u.Hash:
-			d.Problem = fmt.Sprintf("its text is not what was loaded (%d rows, and the table has %d)", rows, u.Rows)
+			d.Problem = fmt.Sprintf("%s not what was loaded (%d rows, and the table has %d)", b.whatDiffers(), rows, u.Rows)
 		case rows < stored || rows > stored && !b.Shape.Filters():
 			d.Problem = fmt.Sprintf("it has %d rows, and the table has %d", rows, stored)
 		case differing[u.Name]:
@@ -162,4 +165,11 @@ func compareUnits(b *Basis, l *Ledger, p *proposal) (found []Difference) {
 		found = append(found, d)
 	}
 	return found
+}
+
+func (b *Basis) whatDiffers() string {
+	if b.Table.Definition.Query != "" {
+		return "its rows are"
+	}
+	return "its text is"
 }

@@ -18,7 +18,7 @@ func warnings(b *Basis, l *Ledger, p *proposal) []string {
 	all := slices.Concat(warnOfLostFiles(b, p), p.plan.Warnings, warnOfOldReadings(b, p))
 	all = append(all, warnOfTwins(p)...)
 	if len(p.names.offered) == 0 && !b.Stored.Exists() {
-		all = append(all, "the source has no files for this table yet")
+		all = append(all, warnOfNothingYet(b))
 	}
 	for _, warning := range p.columns.warnings {
 		all = append(all, warning.file.delivery.Name+": "+warning.describe(l))
@@ -31,6 +31,13 @@ func warnings(b *Basis, l *Ledger, p *proposal) []string {
 		all = append(all, "nothing was rebuilt: neither the source nor the table has any of those days")
 	}
 	return all
+}
+
+func warnOfNothingYet(b *Basis) string {
+	if b.Table.Definition.Query != "" {
+		return "the query gives no rows yet for the days that the table keeps"
+	}
+	return "the source has no files for this table yet"
 }
 
 func (p *proposal) selectsAnything(selection *partition.Selection) bool {

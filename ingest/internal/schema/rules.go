@@ -22,6 +22,7 @@ type Rules struct {
 	TokenKeys map[string]bool
 
 	declared map[string]declaration // by the key of its name, and of each of its from entries
+	given    map[string]column.Type // by key: see [Rules.UseTypes]
 	names    []string
 	spelling column.Spelling
 	frozen   bool
@@ -105,11 +106,17 @@ func (r *Rules) Fresh(name string) column.Column {
 }
 
 func (r *Rules) pin(c column.Column) column.Column {
-	if d := r.declared[column.Key(c.Name)]; d.typ != nil {
-		c.Type, c.Pinned, c.Provisional = *d.typ, true, false
-	} else if r.TokenKeys[column.Key(c.Name)] {
-		c.Provisional = false
+	key := column.Key(c.Name)
+	typ, isPinned := r.given[key]
+	if declared := r.declared[key].typ; declared != nil {
+		typ = *declared
+		isPinned = true
 	}
+	if isPinned {
+		c.Type = typ
+		c.Pinned = true
+	}
+	c.Provisional = c.Provisional && !isPinned && !r.TokenKeys[key]
 	return c
 }
 

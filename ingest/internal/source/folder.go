@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/dayfold/dayfold/ingest/config"
-	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/ingest/internal/unpack"
 	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/naming"
@@ -117,8 +116,9 @@ func (f *Folder) List(ctx context.Context, query Query) (*Offer, error) {
 }
 
 // Open implements [Source].
-func (f *Folder) Open(ctx context.Context, d *partition.Delivery, def *config.Definition) (*csvread.Text, error) {
-	return f.opener.Open(ctx, locate(d), unpack.Options{Encoding: d.Encoding, Sheet: def.Sheet, MaxExpansion: def.MaxExpansion})
+func (f *Folder) Open(ctx context.Context, d *partition.Delivery, def *config.Definition) (Opened, error) {
+	text, err := f.opener.Open(ctx, locate(d), unpack.Options{Encoding: d.Encoding, Sheet: def.Sheet, MaxExpansion: def.MaxExpansion})
+	return Opened{Text: text}, err
 }
 
 // OpenAhead implements [Source].

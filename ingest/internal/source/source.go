@@ -1,7 +1,8 @@
 // Package source says what a table's source offers, and opens it. It decides nothing about what is loaded.
 //
 // [Folder] is the source for files on a disk or in a bucket: it lists them, reads their names, and tells which have settled.
-// The package imports config, csvread, unpack, naming, partition, storage, and output for the stored feed.
+// [Database] is the source for a query: it has the days counted or fetched.
+// The package imports config, csvread, unpack, database, naming, partition, storage, and output for the stored feed.
 package source
 
 import (
@@ -10,6 +11,8 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/config"
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
+	"github.com/dayfold/dayfold/ingest/internal/database"
+	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/output"
 	"github.com/dayfold/dayfold/partition"
 )
@@ -19,12 +22,43 @@ type Source interface {
 	// List returns all that the source has for a table. It never returns part of that. One goroutine calls it at a time.
 	List(ctx context.Context, query Query) (*Offer, error)
 
-	// Open returns the text of a delivery as it was listed, or fails with [storage.ErrChanged] or [storage.ErrBusy].
-	// It is safe for concurrent use.
-	Open(ctx context.Context, d *partition.Delivery, def *config.Definition) (*csvread.Text, error)
-
+	// Open returns a file as it was listed, or fails with [storage.ErrChanged] or [storage.ErrBusy]. It is safe for concurrent use.
+	Open(ctx context.Context, d *partition.Delivery, def *config.Definition) (Opened, error)
 	// OpenAhead returns how many deliveries are worth opening ahead of their turn.
 	OpenAhead() int
+	Close()
+}
+
+// Fetcher is a [Source] that can only open what it has been told of, since it gets many deliveries at once.
+type Fetcher interface {
+	// Fetch may make earlier deliveries unreadable. Without needsRows, it may provide only their [Typed.Content].
+	// Nothing may be open meanwhile.
+	Fetch(ctx context.Context, deliveries []partition.Delivery, needsRows bool) error
+	// FetchBytes returns the size that should be the most for one call with needsRows.
+	FetchBytes() int64
+}
+
+// Opened is a delivery that is ready to be read. Exactly one field is set.
+type Opened struct {
+	Text  *csvread.Text
+	Typed *Typed
+}
+
+// Close releases it.
+func (o Opened) Close() {
+	if o.Text != nil {
+		o.Text.Close()
+	}
+}
+
+// Typed is a delivery whose values have their types already.
+type Typed struct {
+	Columns []column.Field
+	Rows    *database.Rows
+	// Content counts bad rows among its records.
+	Content partition.Content
+	// Fingerprint is what a listing would give for just these rows. They may be newer than the one that offered them.
+	Fingerprint string
 }
 
 // NameRules counts the releases that have widened which names are read. The first has 0.
@@ -36,6 +70,11 @@ type Query struct {
 	Definition *config.Definition
 	// Zone decides the day of a Unix time in a name. "" is UTC.
 	Zone string
+	// Asked has the days to ask a database about. With Believed set, its rows outside that are counted as having no day.
+	Asked    partition.Ranges
+	Believed *partition.Range
+	// WillBuild is set if this process is going to load what is new.
+	WillBuild bool
 	// Stored is the table as it is, and Previous its definition.
 	Stored   *output.Manifest
 	Previous *config.Definition
@@ -56,6 +95,11 @@ type Offer struct {
 	Undated bool
 	// Unlisted has the archives that cannot be looked into.
 	Unlisted []partition.Unlisted
+	// Columns, Inquiry and IsZoned are a database's: see [Census].
+	Columns  []column.Field
+	Inquiry  *partition.Inquiry
+	IsZoned  bool
+	Warnings []string
 	// Feed is what discovery has settled, for a table without a pattern.
 	Feed *output.Feed
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/tempfile"
 	"github.com/dayfold/dayfold/naming"
 )
 
@@ -113,7 +114,7 @@ func (o *Opener) openMember(ctx context.Context, c *content, file File) (layer, 
 			return c.open(a, file.Member)
 		}
 	}
-	a, release, err := o.spools.use(object, func(copied *spool) (*archive, error) {
+	a, release, err := o.spools.use(object, func(copied *tempfile.File) (*archive, error) {
 		return o.copyArchive(ctx, object, int(c.maxExpansion), copied)
 	})
 	if err != nil {
@@ -126,7 +127,7 @@ func (o *Opener) openMember(ctx context.Context, c *content, file File) (layer, 
 }
 
 // copyArchive puts an archive where its members can be read in any order, and side by side.
-func (o *Opener) copyArchive(ctx context.Context, object storage.Object, maxExpansion int, copied *spool) (a *archive, err error) {
+func (o *Opener) copyArchive(ctx context.Context, object storage.Object, maxExpansion int, copied *tempfile.File) (a *archive, err error) {
 	c := newContent(maxExpansion)
 	defer c.close()
 	if naming.PackingOf(object.Key) == naming.Tar {

@@ -2,47 +2,28 @@ package unpack
 
 import (
 	"io"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/tempfile"
 )
-
-// spool is a temporary file, for bytes that come as a stream and are needed out of order.
-type spool struct {
-	file *os.File
-}
-
-func newSpool() (*spool, error) {
-	file, err := os.CreateTemp("", "dayfold-*")
-	if err != nil {
-		return nil, err
-	}
-	os.Remove(file.Name()) // so that not even a crash leaves it. Windows refuses that while it is open
-	return &spool{file: file}, nil
-}
-
-func (s *spool) remove() {
-	s.file.Close()
-	os.Remove(s.file.Name())
-}
 
 // seekable returns a layer that can be read at any offset.
 func (c *content) seekable(l layer) (layer, error) {
 	if l.at != nil {
 		return l, nil
 	}
-	copied, err := newSpool()
+	copied, err := tempfile.Create()
 	if err != nil {
 		c.stored.err = err
 		return l, err
 	}
-	c.onClose(copied.remove)
+	c.onClose(copied.Remove)
 	c.text = l.stream
-	size, err := io.Copy(copied.file, c)
+	size, err := io.Copy(copied, c)
 	c.expanded = 0
-	return layer{name: l.name, size: size, at: copied.file}, err
+	return layer{name: l.name, size: size, at: copied}, err
 }
 
 // spools has the copies of the archives that are being read, and of the last few that were.
@@ -59,7 +40,7 @@ type archiveCopy struct {
 	users  int
 
 	made    sync.Once
-	spool   *spool
+	spool   *tempfile.File
 	archive *archive
 	err     error
 }
@@ -75,10 +56,10 @@ func (s *spools) has(object storage.Object) bool {
 }
 
 // use returns an archive, calling fill if there is no copy of it yet. The copy stays at least until release is called.
-func (s *spools) use(object storage.Object, fill func(*spool) (*archive, error)) (_ *archive, release func(), _ error) {
+func (s *spools) use(object storage.Object, fill func(*tempfile.File) (*archive, error)) (_ *archive, release func(), _ error) {
 	c := s.acquire(object)
 	c.made.Do(func() {
-		c.spool, c.err = newSpool()
+		c.spool, c.err = tempfile.Create()
 		if c.err == nil {
 			c.archive, c.err = fill(c.spool)
 		}
@@ -123,7 +104,7 @@ func (s *spools) keepAtMost(idle int) {
 			idle--
 		default:
 			if c.spool != nil {
-				c.spool.remove()
+				c.spool.Remove()
 			}
 			s.copies = slices.Delete(s.copies, i, i+1)
 		}

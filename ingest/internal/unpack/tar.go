@@ -7,10 +7,11 @@ import (
 	"io"
 
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/tempfile"
 )
 
 // indexTar reads a tar to its end, where its compression has the checksum. If copied is set, the members are written there.
-func (c *content) indexTar(ctx context.Context, store storage.Reader, object storage.Object, copied *spool) (*archive, error) {
+func (c *content) indexTar(ctx context.Context, store storage.Reader, object storage.Object, copied *tempfile.File) (*archive, error) {
 	stream, err := c.openStream(ctx, store, object)
 	if err != nil {
 		return nil, err
@@ -55,14 +56,14 @@ func (c *content) indexTar(ctx context.Context, store storage.Reader, object sto
 	return nil, c.stored.err
 }
 
-func section(copied *spool, offset, size int64) memberReader {
-	return memberReader{size: size, open: func() (io.Reader, error) { return io.NewSectionReader(copied.file, offset, size), nil }}
+func section(copied *tempfile.File, offset, size int64) memberReader {
+	return memberReader{size: size, open: func() (io.Reader, error) { return io.NewSectionReader(copied, offset, size), nil }}
 }
 
-func copyMember(copied *spool, member io.Reader) error {
+func copyMember(copied *tempfile.File, member io.Reader) error {
 	target := io.Discard
 	if copied != nil {
-		target = copied.file
+		target = copied
 	}
 	_, err := io.Copy(target, member)
 	return err

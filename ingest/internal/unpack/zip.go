@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/dayfold/dayfold/internal/storage"
+	"github.com/dayfold/dayfold/internal/tempfile"
 )
 
 // readZip reads a directory. The sizes in it can be trusted, since a member that outgrows its own fails.
@@ -106,14 +107,14 @@ func (c *content) unzipSole(l layer) (layer, error) {
 	return c.open(a, "")
 }
 
-func (c *content) copyZip(ctx context.Context, store storage.Reader, object storage.Object, copied *spool) (*archive, error) {
+func (c *content) copyZip(ctx context.Context, store storage.Reader, object storage.Object, copied *tempfile.File) (*archive, error) {
 	stream, err := c.openStream(ctx, store, object)
 	if err != nil {
 		return nil, err
 	}
-	size, err := io.Copy(copied.file, stream)
+	size, err := io.Copy(copied, stream)
 	if err != nil {
 		return nil, err
 	}
-	return c.indexZip(layer{size: size, at: copied.file})
+	return c.indexZip(layer{size: size, at: copied})
 }

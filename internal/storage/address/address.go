@@ -1,4 +1,4 @@
-// Package address reads the places that users name: a folder, or an address in S3, Azure or on an SFTP server.
+// Package address reads the places that users name: a folder, an address in S3, Azure or on an SFTP server, or a database.
 //
 // It does no I/O, and imports no SDK. No error of its own repeats an address, which may hold a secret.
 package address
@@ -14,23 +14,27 @@ type Kind string
 
 // The kinds.
 const (
-	Disk    Kind = "disk"
-	S3      Kind = "s3"
-	Azure   Kind = "azure"
-	SFTP    Kind = "sftp"
-	Unknown Kind = ""
+	Disk     Kind = "disk"
+	S3       Kind = "s3"
+	Azure    Kind = "azure"
+	SFTP     Kind = "sftp"
+	Database Kind = "database"
+	Unknown  Kind = ""
 )
 
 var schemes = map[string]Kind{"s3": S3, "sftp": SFTP, "az": Azure, "abfs": Azure, "abfss": Azure, "wasb": Azure, "wasbs": Azure, "https": Azure}
 
 // KindOf does not check the rest of an address.
 func KindOf(location string) Kind {
+	if isDatabase(location) {
+		return Database
+	}
 	if scheme, _, isAddress := strings.Cut(location, "://"); isAddress {
 		return schemes[scheme]
 	}
 	// Neither a mistyped address nor a connection string may pass for a folder: the table would stay on this machine.
 	scheme, _, hasColon := strings.Cut(strings.ToLower(location), ":")
-	isMistyped := hasColon && schemes[scheme] != Unknown
+	isMistyped := hasColon && (schemes[scheme] != Unknown || servers[scheme] != "")
 	if isMistyped || strings.Contains(location, "AccountKey=") || strings.Contains(location, "SharedAccessSignature=") {
 		return Unknown
 	}
@@ -54,8 +58,11 @@ func Check(location string) (err error) {
 		_, err = ParseAzure(location)
 	case SFTP:
 		_, err = ParseSFTP(location)
+	case Database:
+		err = checkDatabase(location)
 	case Unknown:
-		err = errors.New("give a folder, s3://bucket/prefix, sftp://user@host/path, or an Azure address such as az://container/path")
+		err = errors.New("give a folder, s3://bucket/prefix, sftp://user@host/path, an Azure address such as az://container/path, " +
+			"or a database such as postgres://user@host/name")
 	}
 	return err
 }
@@ -75,6 +82,14 @@ func CheckOutput(location string) error {
 	if KindOf(location) == SFTP {
 		return errors.New("an SFTP server can only be a source")
 	}
+	return CheckFiles(location)
+}
+
+// CheckFiles is like [Check] for a location that has to hold files.
+func CheckFiles(location string) error {
+	if KindOf(location) == Database {
+		return errors.New("a database can only be a table's source")
+	}
 	return Check(location)
 }
 
@@ -84,6 +99,8 @@ func Public(location string) string {
 	switch KindOf(location) {
 	case Azure:
 		location, _, _ = strings.Cut(location, "?")
+	case Database:
+		return publicDatabase(location)
 	case SFTP:
 		if account, server, hasAccount := cutAccount(rest); hasAccount {
 			user, _, _ := strings.Cut(account, ":")
