@@ -30,6 +30,9 @@ linters:
         - (io.ReadCloser).Close
         - (*os.File).Close
         - (net.Conn).Close
+        - (*database/sql.DB).Close
+        - (database/sql/driver.Rows).Close
+        - (database/sql/driver.Stmt).Close
         - (*github.com/dayfold/dayfold/internal/storage.ReaderAt).Close
         - (*github.com/parquet-go/parquet-go.FilePages).Close
         - (*github.com/gofrs/flock.Flock).Close

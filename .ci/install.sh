@@ -21,7 +21,7 @@ install_user_tools() {
 }
 
 install_system_tools() {
-	local packages=(chromium fonts-dejavu-core openssh-server wine wine64 binutils)
+	local packages=(chromium fonts-dejavu-core openssh-server wine wine64 binutils postgresql mariadb-server-core mariadb-client-core)
 	if ! dpkg --status "${packages[@]}" >/dev/null 2>&1; then
 		as_root apt-get update -qq
 		as_root env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${packages[@]}" >/dev/null

@@ -6,6 +6,8 @@ export AWS_ENDPOINT_URL=http://127.0.0.1:19434
 export CHECK_S3=$AWS_ENDPOINT_URL CHECK_MINIO=http://127.0.0.1:19440 CHECK_TEMPORAL=127.0.0.1:17433
 export CHECK_AZURE='DefaultEndpointsProtocol=http;AccountName=dummy;AccountKey=ZHVtbXk=;BlobEndpoint=http://127.0.0.1:18473/dummy;'
 export CHECK_SSHD=127.0.0.1:18474 CHECK_SSH_KEYS=$scratch/ssh
+export CHECK_POSTGRES=127.0.0.1:18470 CHECK_POSTGRES_LOG=$scratch/postgres.log
+export CHECK_MARIADB=127.0.0.1:18471 CHECK_MARIADB_LOG=$scratch/mariadb-queries.log
 
 declare -a servers=()
 
@@ -33,6 +35,31 @@ start_servers() {
 	start temporal env TEMPORAL_VERSION_CHECK_DISABLED=1 "$tools/bin/temporal" server start-dev --headless --disable-config-file --disable-config-env \
 		--ip 127.0.0.1 --port 17433 --http-port 17434 --metrics-port 17435 --dynamic-config-value frontend.enableServerVersionCheck=false
 	start_sshd
+	start postgres run_postgres
+	start mariadb run_mariadb
+}
+
+# PostgreSQL refuses to run as root.
+run_postgres() {
+	local bin=(/usr/lib/postgresql/*/bin) data=$memory/postgres as_user=()
+	mkdir "$data"
+	if [[ $EUID == 0 ]]; then
+		chmod o+x "$memory"
+		chown postgres "$data"
+		as_user=(setpriv --reuid postgres --regid postgres --clear-groups)
+	fi
+	cd "$data" || exit
+	"${as_user[@]}" "${bin[-1]}/initdb" --pgdata "$data" --username postgres --auth trust --encoding UTF8 --no-sync
+	sed -i '1i host all guarded 127.0.0.1/32 scram-sha-256' "$data/pg_hba.conf"
+	exec "${as_user[@]}" "${bin[-1]}/postgres" -D "$data" -h 127.0.0.1 -p "${CHECK_POSTGRES#*:}" -k '' \
+		-c fsync=off -c shared_memory_type=mmap -c dynamic_shared_memory_type=mmap
+}
+
+run_mariadb() {
+	local options=(--no-defaults --user="$(id --user --name)" --datadir="$memory/mariadb")
+	mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal --skip-test-db
+	exec /usr/sbin/mariadbd "${options[@]}" --bind-address=127.0.0.1 --port="${CHECK_MARIADB#*:}" --socket="$scratch/mariadb.sock" \
+		--pid-file="$scratch/mariadb.pid" --character-set-server=utf8mb4 --default-time-zone=+05:45 --general-log --general-log-file="$CHECK_MARIADB_LOG"
 }
 
 start_sshd() {
@@ -69,10 +96,24 @@ s3_put() {
 		--header 'x-amz-content-sha256: UNSIGNED-PAYLOAD' --data-binary "$2" "$1"
 }
 
+# await_log SERVER TEXT waits for a minute.
+await_log() {
+	for _ in {1..600}; do
+		if grep --quiet "$2" "$scratch/$1.log"; then
+			return
+		fi
+		sleep 0.1
+	done
+	tail "$scratch/$1.log"
+	return 1
+}
+
 await_servers() {
 	s3_put "$CHECK_S3/bucket" ''
 	s3_put "$CHECK_S3/bucket/first" ready
 	s3_put "$CHECK_S3/bucket/second" ready
 	s3_put "$CHECK_MINIO/bucket" ''
 	request http://127.0.0.1:18473/
+	await_log postgres 'ready to accept connections'
+	await_log mariadb 'ready for connections'
 }

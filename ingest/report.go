@@ -104,6 +104,8 @@ type TableReport struct {
 	// FilesRead counts the source files that were opened, and BytesRead adds up their sizes.
 	FilesRead int   `json:"filesRead"`
 	BytesRead int64 `json:"bytesRead"`
+	// IsQueried is set if the source is a database. Each day of its query then counts as a file.
+	IsQueried bool `json:"queried,omitempty"`
 	// Partitions lists those that hold data, or have just lost it.
 	Partitions []PartitionReport `json:"partitions"`
 

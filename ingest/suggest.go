@@ -25,8 +25,11 @@ type Suggestion struct {
 	// since a pattern fits only names like those so far.
 	NeedsPattern bool          `json:"needsPattern,omitempty"`
 	Files        int           `json:"files"`
-	First        partition.Day `json:"first"`
-	Last         partition.Day `json:"last"`
+	First        partition.Day `json:"first,omitzero"`
+	Last         partition.Day `json:"last,omitzero"`
+	// Query and DateColumn are set for a database, in place of all the above.
+	Query      string `json:"query,omitempty"`
+	DateColumn string `json:"dateColumn,omitempty"`
 	// Days and Parts are what the names so far would lead one to expect. Either may be unset.
 	Days  partition.Rhythm `json:"days,omitzero"`
 	Parts []string         `json:"parts,omitempty"`
@@ -34,15 +37,18 @@ type Suggestion struct {
 	Columns []Column `json:"columns"`
 	// Doubts are what a refresh would refuse or warn about.
 	Doubts []string `json:"doubts"`
-	// Definition is the stored one, if the table exists.
+	// Definition is the stored one if the table exists, and the proposed one for a database.
 	Definition config.Definition `json:"-"`
 
 	// stem is that of the feed, if the table has no pattern.
 	stem *string
 }
 
-// Suggest describes the feeds of a job that has a Source. It reads a sample of the files, and writes nothing.
+// Suggest describes the feeds or the database of a job that has a Source. It reads a sample of the files, and writes nothing.
 func (j *Job) Suggest(ctx context.Context) ([]Suggestion, error) {
+	if config.IsDatabase(j.config.Source) {
+		return j.suggestQueries(ctx)
+	}
 	var suggestions []Suggestion
 	r := j.newRun(Request{}, "init", catalog.Plan)
 	err := r.eachTable(ctx, func(ctx context.Context, entry catalog.Entry, _ *TableReport) error {

@@ -23,6 +23,7 @@ func (r *run) summarize(report *TableReport, res result, ledger *draft.Ledger, e
 		report.warn("the table's files did not match its last commit, and were put right")
 	}
 	report.warn(table.Warnings...)
+	report.IsQueried = table.Definition.Query != ""
 	report.countReads(ledger)
 	if outcome != nil {
 		r.reportNotices(report, res.basis, outcome)

@@ -123,6 +123,8 @@ func (r *run) verify(ctx context.Context, entry catalog.Entry, stored *output.Sn
 		return err
 	}
 	report.countReads(ledger)
+	report.IsQueried = basis.Table.Definition.Query != ""
+	report.warn(basis.Offer.Warnings...)
 	r.reportNotices(report, basis, outcome)
 	for _, d := range outcome.Differences {
 		found = append(found, Difference{Day: &d.Day, File: d.File, Problem: d.Problem, First: d.First, Then: d.Remedy})

@@ -63,7 +63,7 @@ var (
 type Inquiry struct {
 	// Asked has the days that the deliveries account for.
 	Asked Ranges `json:"asked"`
-	// Purged has those of them whose missing rows have more likely been cleared out as old than deleted as wrong.
+	// Purged has the days whose missing rows have more likely been cleared out as old than deleted as wrong.
 	Purged Ranges `json:"purged,omitempty"`
 }
 
@@ -95,40 +95,39 @@ func (c *Counts) atOldEnd(stored *State, asked Range) (days []Day) {
 	return days
 }
 
-// witnessOf returns the last stored day before a range. While the database has rows for that, no purge has reached the range.
-func witnessOf(stored *State, asked Range) (day Day, exists bool) {
-	days := stored.Days()
-	at, _ := slices.BinarySearch(days, asked.Start)
-	if at == 0 {
-		return 0, false
-	}
-	return days[at-1], true
+// witnessesOf returns the last few stored days before a range. While the database has rows for any of them, no purge has reached the range.
+func witnessesOf(storedDays []Day, asked Range) []Day {
+	const most = 7
+	end, _ := slices.BinarySearch(storedDays, asked.Start)
+	return storedDays[max(end-most, 0):end]
 }
 
 // Witnesses returns the other days whose rows have to be counted before [Counts.Purged] can tell. Nearly always there are none.
 // The units of the asked days must be in the state.
 func (c *Counts) Witnesses(stored *State) Ranges {
 	var days []Day
+	isNews := func(day Day) bool { return !stored.Purged.Contains(day) }
 	for _, asked := range c.Asked {
-		isNews := func(day Day) bool { return !stored.Purged.Contains(day) }
-		if day, exists := witnessOf(stored, asked); exists && !c.Asked.Contains(day) && slices.ContainsFunc(c.atOldEnd(stored, asked), isNews) {
-			days = append(days, day)
+		if slices.ContainsFunc(c.atOldEnd(stored, asked), isNews) {
+			days = append(days, witnessesOf(stored.Days(), asked)...)
 		}
 	}
-	return RangesOf(days...)
+	return RangesOf(slices.DeleteFunc(days, c.Asked.Contains)...)
 }
 
 // Purged returns the stored days that have lost rows at the database's old end: the oldest day that has any, and those before it.
 // A day stays purged until it has as many rows again, so that one late row on an earlier day does not make the loss a deletion.
 func (c *Counts) Purged(stored *State) Ranges {
-	var days []Day
+	storedDays := stored.Days()
+	days := slices.DeleteFunc(slices.Clone(storedDays), func(day Day) bool { return !stored.Purged.Contains(day) || c.Asked.Contains(day) })
 	for u := range stored.Units {
 		if stored.Purged.Contains(u.Day) && c.hasLostRows(u) {
 			days = append(days, u.Day)
 		}
 	}
+	hasRows := func(day Day) bool { return c.Rows[day] > 0 }
 	for _, asked := range c.Asked {
-		if day, exists := witnessOf(stored, asked); !exists || c.Rows[day] == 0 {
+		if !slices.ContainsFunc(witnessesOf(storedDays, asked), hasRows) {
 			days = append(days, c.atOldEnd(stored, asked)...)
 		}
 	}

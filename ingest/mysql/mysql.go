@@ -19,6 +19,7 @@ import (
 	"github.com/go-sql-driver/mysql"
 
 	"github.com/dayfold/dayfold/ingest/internal/database"
+	"github.com/dayfold/dayfold/ingest/internal/record"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/storage"
 	"github.com/dayfold/dayfold/internal/storage/address"
@@ -119,29 +120,25 @@ func columnOf(native database.NativeColumn) database.Column {
 	return database.NewColumn(native.Name, native.Type, t)
 }
 
-func adapter(native string) func(driver.Value) driver.Value {
+func adapter(native string) database.ValueWriter {
 	switch {
 	case native == "TIMESTAMP":
-		return inUTC()
+		return writeInUTC
 	case native == "BIT":
-		return bitsAsNumber
+		return writeBits
 	case strings.HasSuffix(native, "BLOB") || strings.HasSuffix(native, "BINARY") || native == "GEOMETRY" || native == "VECTOR":
-		return database.Hexadecimal
+		return database.WriteBinary
 	}
-	return nil
+	return database.WritePlain
 }
 
-// inUTC adds the connection's zone to a time.
-func inUTC() func(driver.Value) driver.Value {
-	var zoned []byte
-	return func(value driver.Value) driver.Value {
-		text, _ := value.([]byte)
-		zoned = append(append(zoned[:0], text...), 'Z')
-		return zoned
-	}
+// writeInUTC takes a time as the connection's zone shows it.
+func writeInUTC(w *record.Writer, value driver.Value) {
+	text, _ := value.([]byte)
+	w.ParseAs(text, column.Type{Kind: column.Timestamp})
 }
 
-func bitsAsNumber(value driver.Value) driver.Value {
+func writeBits(w *record.Writer, value driver.Value) {
 	bits, _ := value.([]byte)
-	return new(big.Int).SetBytes(bits).String()
+	w.Parse(new(big.Int).SetBytes(bits).Append(nil, 10))
 }

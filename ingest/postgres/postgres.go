@@ -104,7 +104,7 @@ func (c *conn) Share(ctx context.Context) (database.Conn, error) {
 	other := &conn{config: c.config, zone: c.zone}
 	other.pg, err = pgconn.ConnectConfig(limited, c.config)
 	if err != nil || other.begin(limited, "SET TRANSACTION SNAPSHOT '"+snapshot+"'; ") != nil {
-		return nil, ctx.Err() //nolint:nilerr // one connection will do
+		return nil, ctx.Err() // one connection will do
 	}
 	return other, nil
 }

@@ -70,7 +70,7 @@ func connect(ctx context.Context, place *address.DatabasePlace, _ *time.Location
 	if err != nil {
 		return nil, err
 	}
-	blobs := func(string) func(driver.Value) driver.Value { return database.Hexadecimal } // any column can have one
+	blobs := func(string) database.ValueWriter { return database.WriteBinary } // any column can have one
 	c := &conn{}
 	c.driver, err = database.ConnectDriver(ctx, connector, declaredColumn, blobs)
 	if err != nil {

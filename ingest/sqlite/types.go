@@ -110,7 +110,7 @@ func (s *sample) complete(declared database.Column) database.Column {
 	case t.Kind != column.String:
 	case s.withOffset > 0:
 		c.Clock = database.Instant
-	case s.moments > 0 || s.integers+s.floats+s.others == 0:
+	case s.moments > 0 || s.integers+s.floats+s.others == 0: // with no values yet, it may turn out to have dates
 		c.Clock = database.Wall
 	}
 	return c

@@ -16,6 +16,7 @@ import (
 	"github.com/microsoft/go-mssqldb/msdsn"
 
 	"github.com/dayfold/dayfold/ingest/internal/database"
+	"github.com/dayfold/dayfold/ingest/internal/record"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/internal/storage/address"
 )
@@ -111,31 +112,34 @@ func columnOf(native database.NativeColumn) database.Column {
 	return c
 }
 
-func adapter(native string) func(driver.Value) driver.Value {
+func adapter(native string) database.ValueWriter {
 	switch native {
 	case "TIME":
-		return formatted("15:04:05.9999999")
+		return timeWriter("15:04:05.9999999")
 	case "DATETIME2":
-		return formatted("2006-01-02 15:04:05.9999999")
+		return timeWriter("2006-01-02 15:04:05.9999999")
 	case "UNIQUEIDENTIFIER":
-		return guid
+		return writeGUID
 	case "BINARY", "VARBINARY", "IMAGE", "GEOGRAPHY", "GEOMETRY", "HIERARCHYID", "SQL_VARIANT":
-		return database.Hexadecimal
+		return database.WriteBinary
 	}
-	return nil
+	return database.WritePlain
 }
 
-func formatted(layout string) func(driver.Value) driver.Value {
-	return func(value driver.Value) driver.Value {
-		moment, _ := value.(time.Time)
-		return moment.Format(layout)
+// timeWriter uses a layout where the column is text.
+func timeWriter(layout string) database.ValueWriter {
+	return func(w *record.Writer, value driver.Value) {
+		if moment, isTime := value.(time.Time); isTime && w.Type().Kind == column.String {
+			value = moment.Format(layout)
+		}
+		database.WritePlain(w, value)
 	}
 }
 
-func guid(value driver.Value) driver.Value {
+func writeGUID(w *record.Writer, value driver.Value) {
 	var id mssql.UniqueIdentifier
-	if err := id.Scan(value); err != nil {
-		return database.Hexadecimal(value)
+	if id.Scan(value) == nil {
+		value = id.String()
 	}
-	return id.String()
+	database.WriteBinary(w, value)
 }

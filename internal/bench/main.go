@@ -26,6 +26,8 @@ type bench struct {
 	seed                 uint64
 	runs                 int
 	peers                []string
+	// servers are the addresses of databases, and databasePythons have the peers for those.
+	servers, databasePythons []string
 }
 
 func main() {
@@ -43,6 +45,8 @@ func run() (err error) {
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of every input")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the inputs")
 	flag.IntVar(&b.runs, "runs", 5, "runs of which the median counts")
+	flag.Func("database", "the address of a PostgreSQL or MariaDB database to time, whose table bench_orders is replaced; repeatable", appendTo(&b.servers))
+	flag.Func("database-python", "a Python with pyarrow, and adbc-driver-postgresql or connectorx; repeatable", appendTo(&b.databasePythons))
 	only := flag.String("only", "", "run only the cases whose name matches this expression")
 	alone := flag.Bool("alone", false, "leave the peers out")
 	flag.Parse()
@@ -64,10 +68,17 @@ func run() (err error) {
 			return err
 		}
 	}
-	for _, table := range []func(context.Context) error{b.contrasts, b.firstLoads, b.upkeep, b.services} {
+	for _, table := range []func(context.Context) error{b.contrasts, b.firstLoads, b.upkeep, b.databases, b.services} {
 		if err := table(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func appendTo(list *[]string) func(string) error {
+	return func(value string) error {
+		*list = append(*list, value)
+		return nil
+	}
 }

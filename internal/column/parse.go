@@ -70,6 +70,16 @@ func (r *Reading) Parse(dst *Vector, text *Cells) (seen Traits, misfits []int) {
 	return seen, misfits
 }
 
+// ParseQuickly is [Reading.Parse] for cells that are all in the commonest spelling of a type that lives in words. It reports whether they are.
+func (r *Reading) ParseQuickly(dst []int64, text *Cells) bool {
+	quick := r.quickParser()
+	if quick == nil {
+		return false
+	}
+	n, _ := quick(dst, text.Text, text.Spans, r)
+	return n == len(text.Spans)
+}
+
 func (r *Reading) store(dst *Vector, at int, v *value, cell []byte) (ok bool) {
 	if !r.Type.InBytes() {
 		dst.Words[at], ok = v.word(cell, r)

@@ -55,7 +55,7 @@ func (o *outcome) Unwrap() error { return o.error }
 
 // Dayfold returns the dayfold program.
 func Dayfold() *cobra.Command {
-	root := Root("dayfold", "Turn folders of date-stamped CSV files into Parquet tables, and keep them current")
+	root := Root("dayfold", "Turn folders of date-stamped CSV files, or database queries, into Parquet tables, and keep them current")
 	root.Example = "  dayfold refresh landing lake\n  dayfold check landing lake\n  dayfold status lake\n  dayfold rebuild landing lake --day 2025-03-14"
 	root.AddCommand(Refresh(runLocally), planCommand(), Rebuild(runLocally), watchCommand(), checkCommand(), statusCommand(), verifyCommand(),
 		historyCommand(), diffCommand(), undoCommand(), dropCommand(), dismissCommand(), initCommand(), powerQueryCommand(), serveCommand())

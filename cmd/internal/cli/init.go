@@ -12,6 +12,7 @@ import (
 
 	"github.com/dayfold/dayfold/ingest"
 	"github.com/dayfold/dayfold/ingest/config"
+	"github.com/dayfold/dayfold/internal/storage/address"
 	"github.com/dayfold/dayfold/naming"
 )
 
@@ -101,6 +102,10 @@ func draftConfig(cmd *cobra.Command, args []string, model string) (draft *config
 	}
 	if len(draft.tables) == 0 {
 		return nil, errors.New("the source has no CSV files with a date in their name; give their --pattern")
+	}
+	if config.IsDatabase(draft.Source) && address.Public(draft.Source) != draft.Source {
+		const advice = "no secret is written to the config: set the variable " + passwordVariable + " to the password, and write any other as ${NAME}"
+		draft.tables[0].Doubts = append(draft.tables[0].Doubts, advice)
 	}
 	for i := range draft.tables {
 		if err := draft.Overrides.Apply(&draft.tables[i].settings); err != nil {

@@ -27,7 +27,16 @@ func (d *configDraft) text(folder string) string {
 	return w.String()
 }
 
+// passwordVariable takes the place of a password that was typed into a database's address.
+const passwordVariable = "DB_PASSWORD"
+
 func relativeTo(folder, location string) string {
+	if path, isSQLite := address.SQLitePath(location); isSQLite && !address.HasVariable(path) {
+		return address.SQLitePrefix + relativeTo(folder, path)
+	}
+	if config.IsDatabase(location) {
+		return address.WithPasswordVariable(location, passwordVariable)
+	}
 	if filepath.IsAbs(location) || address.IsRemote(location) {
 		return address.Public(location)
 	}
@@ -61,10 +70,11 @@ func (w *configWriter) table(t *tableDraft, source string) {
 			w.set(key.Path, value)
 		}
 	}
-	if t.settings.Keep.Count == 0 {
+	isIncremental := t.settings.Load != "latest"
+	if t.settings.Keep.Count == 0 && isIncremental {
 		w.WriteString("# keep = \"5 years\"     # default: for ever\n")
 	}
-	if t.settings.Refresh.Count == 0 {
+	if t.settings.Refresh.Count == 0 && isIncremental {
 		w.WriteString("# refresh = \"10 days\"  # changes to older days are held; default: every day is open\n")
 	}
 	w.expectations(t)

@@ -30,5 +30,8 @@ func setGCPercent(percent int) {
 func allowedGarbage(scanned, live uint64) int {
 	const least, mostBytes = 8, 16 << 20
 	byScan := least + min(60*scanned/live, 60)
-	return int(min(byScan, max(100*mostBytes/live, least+least/2)))
+	percent := min(byScan, max(100*mostBytes/live, least+least/2))
+	// A small heap may always grow to this, or a driver that allocates for each value would have it collected all the time.
+	const smallHeap, mostPercent = 32 << 20, 700
+	return int(max(percent, min(100*(smallHeap-min(live, smallHeap))/live, mostPercent)))
 }

@@ -103,7 +103,7 @@ func renderRun(w io.Writer, report *ingest.Report) {
 		case !t.Changed():
 			say(w, "%s: up to date, %s in %s", t.Name, count(t.Rows, "row"), count(len(t.Partitions), "partition"))
 		default:
-			say(w, "%s: %s, %s read", t.Name, count(t.Rows, "row"), count(t.FilesRead, "file"))
+			say(w, "%s: %s, %s read", t.Name, count(t.Rows, "row"), count(t.FilesRead, deliveryNoun(t, "file")))
 		}
 		if t.Changed() {
 			renderPartitions(w, t.Partitions, report.Command == "plan")
@@ -144,4 +144,12 @@ func partitionGrid(w io.Writer, rows [][]string, all []ingest.PartitionReport) {
 		}
 	}
 	grid(w, rows)
+}
+
+// deliveryNoun says what a table reads: days of a query, or else the given word.
+func deliveryNoun(t *ingest.TableReport, file string) string {
+	if t.IsQueried {
+		return "day"
+	}
+	return file
 }

@@ -23,7 +23,7 @@ func verifyCommand() *cobra.Command {
 func renderVerify(w io.Writer, report *ingest.Report) {
 	for _, t := range report.Tables {
 		if t.Status == ingest.Completed && len(t.Differences) == 0 {
-			say(w, "%s: no differences in %s and %s", t.Name, count(t.Rows, "row"), count(t.FilesRead, "source file"))
+			say(w, "%s: no differences in %s and %s", t.Name, count(t.Rows, "row"), count(t.FilesRead, deliveryNoun(t, "source file")))
 		}
 		for _, d := range t.Differences {
 			say(w, "%s: %s: %s\nto mend it: %s", t.Name, printable(d.File), d.Problem, d.Remedy)

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/dayfold/dayfold/ingest/config"
-	"github.com/dayfold/dayfold/internal/storage/address"
 	"github.com/dayfold/dayfold/naming"
 )
 
@@ -22,7 +21,7 @@ func (d *Discovery) Queried() ([]Entry, error) {
 		return nil, err
 	}
 	var fed []Entry
-	name := nameOfQuery(fresh.Query)
+	name := NameOfQuery(fresh.Query)
 	for i, existing := range d.Existing {
 		query := StoredDefinition(existing.Manifest).Query
 		isFed := query != "" && SameSource(existing.Manifest, d.Config.Source)
@@ -36,7 +35,7 @@ func (d *Discovery) Queried() ([]Entry, error) {
 	switch {
 	case fresh.Query == "" && len(fed) == 0:
 		const reason = "%s has no table from this database yet: give --query, --date-column and --refresh, or have `dayfold init` write a config"
-		return nil, config.Errorf(reason, address.Public(d.Config.Output))
+		return nil, config.Errorf(reason, config.Absolute(d.Config.Output))
 	case fresh.Query == "":
 		return fed, nil
 	case len(d.Named) > 1:
@@ -56,8 +55,8 @@ func (d *Discovery) Queried() ([]Entry, error) {
 	return stored[at : at+1], nil
 }
 
-// nameOfQuery names a table after the first that a query reads.
-func nameOfQuery(query string) string {
+// NameOfQuery names a table after the first that a query reads.
+func NameOfQuery(query string) string {
 	var name string
 	if match := regexp.MustCompile(`(?i)\bFROM\s+(?:\S+\.)?([^\s(),;]+)`).FindStringSubmatch(query); match != nil {
 		name = strings.Trim(match[1], "\"`[]")

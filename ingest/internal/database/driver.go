@@ -3,16 +3,10 @@ package database
 import (
 	"context"
 	"database/sql/driver"
-	"encoding/hex"
 	"errors"
-	"fmt"
 	"io"
-	"math"
-	"strconv"
-	"time"
 
 	"github.com/dayfold/dayfold/ingest/internal/record"
-	"github.com/dayfold/dayfold/internal/column"
 )
 
 // DriverConn is a [Conn] on a driver of database/sql. It goes around that package, which would take a lock and copy each value.
@@ -22,9 +16,11 @@ type DriverConn struct {
 	adapter  Adapter
 }
 
-// An Adapter returns what turns the driver's values of a type into plain ones, or nil if they are plain.
-// A plain value is a bool, a number, a [time.Time], or a text as a string or as bytes.
-type Adapter func(native string) func(driver.Value) driver.Value
+// A ValueWriter adds one of a driver's values that is not null.
+type ValueWriter func(w *record.Writer, value driver.Value)
+
+// An Adapter says how to write the values of a native type. For most that is [WritePlain].
+type Adapter func(native string) ValueWriter
 
 // ConnectDriver returns a connection that has no transaction yet. columnOf gives a column its type.
 func ConnectDriver(ctx context.Context, connector driver.Connector, columnOf func(NativeColumn) Column, adapter Adapter) (*DriverConn, error) {
@@ -122,10 +118,10 @@ func (c *DriverConn) Describe(ctx context.Context, from Statement) (columns []Co
 
 // Read implements [Conn].
 func (c *DriverConn) Read(ctx context.Context, statement Statement, rows *record.Writer) error {
-	var adapters []func(driver.Value) driver.Value
+	var writers []ValueWriter
 	start := func(natives []NativeColumn) {
 		for _, native := range natives {
-			adapters = append(adapters, c.adapter(native.Type))
+			writers = append(writers, c.adapter(native.Type))
 		}
 	}
 	return c.Query(ctx, statement, start, func(values []driver.Value) error {
@@ -133,10 +129,11 @@ func (c *DriverConn) Read(ctx context.Context, statement Statement, rows *record
 			return ErrColumnsChanged
 		}
 		for i, value := range values {
-			if adapters[i] != nil && value != nil {
-				value = adapters[i](value)
+			if value == nil {
+				rows.Null()
+			} else {
+				writers[i](rows, value)
 			}
-			writeValue(rows, value)
 		}
 		return rows.EndRow()
 	})
@@ -144,76 +141,3 @@ func (c *DriverConn) Read(ctx context.Context, statement Statement, rows *record
 
 // Close implements [Conn]. The server rolls the transaction back.
 func (c *DriverConn) Close() { _ = c.conn.Close() }
-
-// writeValue adds a plain value in its column's type.
-func writeValue(w *record.Writer, value driver.Value) {
-	kind := w.Type().Kind
-	switch value := value.(type) {
-	case nil:
-		w.Null()
-	case []byte:
-		w.Parse(value)
-	case string:
-		w.Parse([]byte(value))
-	case int64:
-		writeInteger(w, value)
-	case float32:
-		writeFloat(w, float64(value))
-	case float64:
-		writeFloat(w, value)
-	case bool:
-		w.Parse(strconv.AppendBool(nil, value))
-	case time.Time:
-		writeTime(w, value, kind)
-	default:
-		w.Misfit(fmt.Append(nil, value))
-	}
-}
-
-func writeInteger(w *record.Writer, value int64) {
-	const exactInDouble = 1 << 53
-	switch kind := w.Type().Kind; {
-	case kind == column.Int64 || kind == column.Bool && (value == 0 || value == 1):
-		w.Word(value)
-	case kind == column.Double && -exactInDouble <= value && value <= exactInDouble:
-		w.Double(float64(value))
-	case kind == column.Decimal || kind == column.String:
-		w.Parse(strconv.AppendInt(nil, value, 10))
-	default:
-		w.Misfit(strconv.AppendInt(nil, value, 10))
-	}
-}
-
-func writeFloat(w *record.Writer, value float64) {
-	kind := w.Type().Kind
-	if kind == column.Double {
-		w.Double(value)
-		return
-	}
-	text := record.Cell{Form: record.Word, Word: int64(math.Float64bits(value))}.AppendText(nil, column.Type{Kind: column.Double})
-	if kind == column.Decimal || kind == column.String {
-		w.Parse(text)
-	} else {
-		w.Misfit(text)
-	}
-}
-
-// writeTime takes a time without a zone to be given in UTC.
-func writeTime(w *record.Writer, value time.Time, kind column.Kind) {
-	switch {
-	case kind == column.Date:
-		w.Word(floorDiv(value.Unix(), secondsPerDay))
-	case (kind == column.Timestamp || kind == column.TimestampTZ) && value.Nanosecond()%int(time.Microsecond) == 0:
-		w.Word(value.UnixMicro())
-	default:
-		w.Parse(value.AppendFormat(nil, time.RFC3339Nano))
-	}
-}
-
-// Hexadecimal is the adapter for binary values. It writes them as PostgreSQL does.
-func Hexadecimal(value driver.Value) driver.Value {
-	if data, isBinary := value.([]byte); isBinary {
-		return hex.AppendEncode([]byte(`\x`), data)
-	}
-	return value
-}

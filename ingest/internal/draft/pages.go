@@ -55,10 +55,7 @@ func (b *Basis) settlements(m *output.Manifest) []*output.Settlement {
 		case page.Settled.Offer == digest:
 			settlements[i] = page.Settled
 		case digest == nothingOffered && page.Settled.Superseded == 0 && b.Shape.Lookups == "":
-			settlements[i] = &output.Settlement{Offer: digest}
-			if b.Offer.Inquiry == nil { // its files have all been purged. A database has only not been asked
-				settlements[i].Gone = page.Units
-			}
+			settlements[i] = &output.Settlement{Offer: digest, Gone: page.Units} // its files have all been purged
 		}
 	}
 	return settlements
@@ -111,12 +108,12 @@ func pagesToList(b *Basis, settlements []*output.Settlement) (indexes []int) {
 func (b *Basis) digestSeed() uint64 { return xxh3.HashString(planningRules + b.Shape.Lookups) }
 
 // digestPages returns, for each page of a manifest, a digest of all that planning its days depends on besides the page and the date.
-// Days older than keep are left out: every run looks at those.
+// Days older than keep are left out: every run looks at those. So are a database's, since a run opens the pages of all that it asks about.
 func digestPages(b *Basis, m *output.Manifest) []uint64 {
 	digests := slices.Repeat([]uint64{b.digestSeed()}, len(m.Pages))
 	layout, _ := b.Table.Layouts(b.Stored)
 	for _, offered := range b.Offer.Days {
-		if !layout.Expired(offered.Day) {
+		if !layout.Expired(offered.Day) && b.Offer.Inquiry == nil {
 			digests[m.PageOf(offered.Day)] += offered.Digest
 		}
 	}
@@ -132,11 +129,13 @@ func settlePages(b *Basis, plan *partition.Plan, next *output.Manifest) {
 	for i, digest := range digestPages(b, next) {
 		settlements[i] = &output.Settlement{Offer: digest}
 	}
-	for _, n := range plan.Notices.Gone {
-		settlements[next.PageOf(n.Day)].Gone++
-	}
-	for _, n := range plan.Notices.Superseded {
-		settlements[next.PageOf(n.Day)].Superseded++
+	if b.Offer.Inquiry == nil { // of a day that it is no longer asked about, a database says neither
+		for _, n := range plan.Notices.Gone {
+			settlements[next.PageOf(n.Day)].Gone++
+		}
+		for _, n := range plan.Notices.Superseded {
+			settlements[next.PageOf(n.Day)].Superseded++
+		}
 	}
 	for _, day := range plan.Unsettled {
 		settlements[next.PageOf(day)] = nil

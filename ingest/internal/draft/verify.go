@@ -113,9 +113,14 @@ func differences(b *Basis, l *Ledger, p *proposal) []Difference {
 	refresh := partition.Remedy{Command: partition.Refresh}
 	var others []Difference
 	for in := range p.inputs {
-		if !in.Stored() {
-			others = append(others, Difference{Day: in.Day, File: in.Name, Problem: "it is not loaded as it is now", Remedy: refresh})
+		if in.Stored() {
+			continue
 		}
+		d := Difference{Day: in.Day, File: in.Name, Problem: "it is not loaded as it is now", Remedy: refresh}
+		if b.Offer.Inquiry != nil && p.plan.Layout.Closed(in.Day) { // a refresh does not ask about it
+			d.Remedy = partition.RebuildDays(in.Day, in.Day)
+		}
+		others = append(others, d)
 	}
 	for _, n := range p.plan.Notices.Held {
 		others = append(others, Difference{Day: n.Day, File: n.File, Problem: "it is held: " + n.Reason, Remedy: n.Remedy})

@@ -9,8 +9,10 @@ import (
 
 // Parser reads single values as databases spell them: numbers with a point, and dates with the year first. The zero value is ready.
 type Parser struct {
-	cells  column.Cells
-	vector column.Vector
+	reading column.Reading
+	cells   column.Cells
+	word    [1]int64
+	vector  column.Vector
 }
 
 var slack [column.Slack]byte
@@ -24,11 +26,15 @@ func (p *Parser) Parse(text []byte, t column.Type) Cell {
 	}
 	p.cells.Text = append(append(p.cells.Text[:0], text...), slack[:]...)
 	p.cells.Spans = append(p.cells.Spans[:0], scan.Span{End: uint32(len(text))})
+	p.reading.Type = t
+	p.reading.Forced = column.PointMark
+	p.reading.NoMarkers = true
+	p.reading.Declared = !isTemporal // that takes numbers of any length, but would also drop a time's last digits or its offset
+	if p.reading.ParseQuickly(p.word[:], &p.cells) {
+		return Cell{Form: Word, Word: p.word[0]}
+	}
 	p.cells.Valid = append(p.cells.Valid[:0], 1)
-	// A declared type takes numbers of any length, but would also drop a time's last digits or its offset.
-	spelling := column.Spelling{Forced: column.PointMark, NoMarkers: true, Declared: !isTemporal}
-	reading := column.Reading{Type: t, Spelling: spelling}
-	reading.Parse(&p.vector, &p.cells)
+	p.reading.Parse(&p.vector, &p.cells)
 	switch {
 	case p.vector.Count() == 0:
 		return misfit

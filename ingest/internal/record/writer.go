@@ -65,11 +65,21 @@ func (w *Writer) Double(value float64) { w.Word(int64(math.Float64bits(value))) 
 
 // Text adds a value to a column of text. One that is not UTF-8 is a misfit.
 func (w *Writer) Text(text []byte) {
-	if utf8.Valid(text) {
+	if isShortASCII(text) || utf8.Valid(text) {
 		w.bytes(text)
 	} else {
 		w.Misfit(text)
 	}
+}
+
+// isShortASCII is quicker than a call for most values.
+func isShortASCII(text []byte) bool {
+	const short = 16
+	var all byte
+	for _, c := range text[:min(len(text), short)] {
+		all |= c
+	}
+	return len(text) <= short && all < utf8.RuneSelf
 }
 
 func (w *Writer) bytes(value []byte) {
@@ -91,8 +101,10 @@ func (w *Writer) long(tag byte, value []byte) {
 }
 
 // Parse adds a value of any type from its plain spelling.
-func (w *Writer) Parse(text []byte) {
-	t := w.Type()
+func (w *Writer) Parse(text []byte) { w.ParseAs(text, w.Type()) }
+
+// ParseAs is like Parse for the spelling of another type that is stored alike.
+func (w *Writer) ParseAs(text []byte, t column.Type) {
 	if t.Kind == column.String {
 		w.Text(text)
 		return

@@ -106,7 +106,7 @@ function describeFiles(deliveries, versions) {
   const unloaded = versions.filter((version) => !version.loaded).map((version) => [version.file, "", "", describeVersion(version)]);
   const badRows = versions.filter((version) => version.quarantined).flatMap((version) => [
     element("h3", {}, `${count(version.quarantined ?? 0, "row")} of ${version.file} set aside`),
-    ...(version.badRows ?? []).map((row) => paragraph(`Line ${row.line}: ${row.reason}`, "warning")),
+    ...(version.badRows ?? []).map((row) => paragraph(row.line > 0 ? `Line ${row.line}: ${row.reason}` : row.reason, "warning")),
   ]);
   const all = [...unloaded, ...rows];
   return [...badRows, element("h3", {}, "Deliveries"), all.length ? grid(["File", "Rows", "Loaded (UTC)", "State"], all) : paragraph("None has come.", "faint")];

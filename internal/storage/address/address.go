@@ -6,6 +6,7 @@ package address
 import (
 	"errors"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -24,6 +25,8 @@ const (
 
 var schemes = map[string]Kind{"s3": S3, "sftp": SFTP, "az": Azure, "abfs": Azure, "abfss": Azure, "wasb": Azure, "wasbs": Azure, "https": Azure}
 
+var connectionSecret = regexp.MustCompile(`AccountKey=|SharedAccessSignature=|(?i:(^|[ ;])(password|pwd) ?=)`)
+
 // KindOf does not check the rest of an address.
 func KindOf(location string) Kind {
 	if isDatabase(location) {
@@ -35,7 +38,7 @@ func KindOf(location string) Kind {
 	// Neither a mistyped address nor a connection string may pass for a folder: the table would stay on this machine.
 	scheme, _, hasColon := strings.Cut(strings.ToLower(location), ":")
 	isMistyped := hasColon && (schemes[scheme] != Unknown || servers[scheme] != "")
-	if isMistyped || strings.Contains(location, "AccountKey=") || strings.Contains(location, "SharedAccessSignature=") {
+	if isMistyped || connectionSecret.MatchString(location) {
 		return Unknown
 	}
 	return Disk

@@ -38,30 +38,69 @@ func TestSFTPForms(t *testing.T) {
 
 func TestNoSecretIsRepeated(t *testing.T) {
 	for location, isValid := range map[string]bool{
-		"az://box/a?sig=SECRET":                             true,
-		"https://acme.blob.core.windows.net/b?sig=SECRET":   true,
-		"sftp://ann:SECRET@host/a":                          true,
-		"sftp://ann:a/SECRET@b@host/a":                      true,
-		"az://acme:SECRET@box/a":                            false,
-		"az://AccountName=a;AccountKey=SECRET":              false,
-		"abfss://box:SECRET@acme.dfs.core.windows.net/a":    false,
-		"https://a:SECRET@acme.blob.core.windows.net/box":   false,
-		"https://acme.blob.core.windows.net.example/SECRET": false,
-		"sftp://ann:SECRET/a":                               false,
-		"sftp://ann@host/a?password=SECRET":                 false,
-		"AccountName=a;AccountKey=SECRET":                   false,
-		"az:/box/a?sig=SECRET":                              false,
-		"SFTP:/ann:SECRET@host":                             false,
-		"s3://key:SECRET@bucket":                            false,
-		"ftp://ann:SECRET@host":                             false,
+		"az://box/a?sig=SECRET":                                true,
+		"https://acme.blob.core.windows.net/b?sig=SECRET":      true,
+		"sftp://ann:SECRET@host/a":                             true,
+		"sftp://ann:a/SECRET@b@host/a":                         true,
+		"az://acme:SECRET@box/a":                               false,
+		"az://AccountName=a;AccountKey=SECRET":                 false,
+		"abfss://box:SECRET@acme.dfs.core.windows.net/a":       false,
+		"https://a:SECRET@acme.blob.core.windows.net/box":      false,
+		"https://acme.blob.core.windows.net.example/SECRET":    false,
+		"sftp://ann:SECRET/a":                                  false,
+		"sftp://ann@host/a?password=SECRET":                    false,
+		"AccountName=a;AccountKey=SECRET":                      false,
+		"az:/box/a?sig=SECRET":                                 false,
+		"SFTP:/ann:SECRET@host":                                false,
+		"s3://key:SECRET@bucket":                               false,
+		"postgres://ann:SECRET@host/db":                        true,
+		"postgres://ann:a@b/c?d=SECRET#e@host:5432/db":         false,
+		"postgres://ann:a@b/c?SECRET#e@host:5432/db":           true,
+		"postgresql://host:5432/db?user=a@b&password=SECRET":   true,
+		"mysql://ann:${A}SECRET@host/db":                       true,
+		"sqlserver://host?Client%20Secret=SECRET;x&database=d": true,
+		"sqlserver://host:1433;password=SECRET":                false,
+		"sqlserver://host?database=d;password=SECRET":          false,
+		"postgres:/ann:SECRET@host":                            false,
+		"host=db user=ann password=SECRET":                     false,
+		"Server=db;Pwd=SECRET":                                 false,
+		"ftp://ann:SECRET@host":                                false,
 	} {
 		shown := fmt.Sprint(Check(location))
 		if isValid {
+			shown += Public(location)
+		}
+		if isValid && KindOf(location) != Database {
 			folder, name := Split(location)
-			shown += Public(location) + Public(folder) + name
+			shown += Public(folder) + name
 		}
 		if strings.Contains(shown, "SECRET") || strings.HasPrefix(shown, "<nil>") != isValid {
 			t.Errorf("%s gives %s", location, shown)
+		}
+	}
+}
+
+func TestDatabaseForms(t *testing.T) {
+	variables := map[string]string{"PW": "p@/:?%41&", "HOST": "db:5", "URL": "mysql://ann:p%41${PW}@db/shop"}
+	lookup := func(name string) (string, bool) {
+		value, isSet := variables[name]
+		return value, isSet
+	}
+	for location, want := range map[string]string{
+		"postgres://ann:${PW}@${HOST}/shop?sslmode=require": "{postgres ann p@/:?%41& db:5 shop map[sslmode:[require]]} <nil>",
+		"postgresql://ann:p@ss/w%23@[::1]:5/a%20b":          "{postgres ann p@ss/w# [::1]:5 a b map[]} <nil>",
+		"postgres:///shop?host=/run/pg&user=a@b":            "{postgres    shop map[host:[/run/pg] user:[a@b]]} <nil>",
+		"sqlserver://db/EXPRESS?password=${PW}":             "{sqlserver   db EXPRESS map[password:[p@/:?%41&]]} <nil>",
+		"${URL}":                                            "{mysql ann pA${PW} db shop map[]} <nil>",
+		"sqlite:data/a?b.db":                                "{sqlite    data/a?b.db map[]} <nil>",
+		"sqlite:///data/a.db":                               "{sqlite    /data/a.db map[]} <nil>",
+		"mariadb://ann:${UNSET}@db/shop":                    "{     map[]} the variable UNSET is not set",
+	} {
+		if got := fmt.Sprint(ParseDatabase(location, lookup)); got != want {
+			t.Errorf("%s gives %s", location, got)
+		}
+		if HasVariable(location) && Public(location) != location {
+			t.Errorf("%s would be stored as %s", location, Public(location))
 		}
 	}
 }

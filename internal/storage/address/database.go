@@ -113,6 +113,9 @@ func parseDatabase(location string, fill func(string) string) (DatabasePlace, er
 	}
 	for _, option := range parts.options {
 		key, value, _ := strings.Cut(option, "=")
+		if parts.password != "" && strings.Contains(option, "@") {
+			return DatabasePlace{}, errors.New("it is not clear where the password ends: put ${NAME} in its place, and write @ in an option as %40")
+		}
 		if strings.Contains(value, ";") && !isSecretOption(option) {
 			return DatabasePlace{}, errDatabaseForm
 		}
