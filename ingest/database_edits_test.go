@@ -126,7 +126,7 @@ func TestDatabaseMistakesAreNamed(t *testing.T) {
 		s.asks("DELETE FROM orders").cannot(ingest.Request{}, "querying")
 
 		s.asks("SELECT * FROM orders WHERE updated_at >= @RangeStart AND updated_at < @RangeEnd", byMark)
-		s.exec("UPDATE orders SET updated_at = '2024-07-01 00:00:00'")
+		s.exec("UPDATE orders SET updated_at = '2024-07-20 00:00:00'")
 		s.cannot(ingest.Request{}, "its bounds have to be on date_column")
 
 		s.asks("SELECT * FROM orders").order("0611", 4, 4)
@@ -156,7 +156,38 @@ func TestDatabaseOfSQLiteHasTypesByItsValues(t *testing.T) {
 		s.fails("query:2024-06-03", `column "`+column+`"`)
 		s.exec("DELETE FROM t WHERE created_at = '2024-06-03'")
 	}
+	s.exec("INSERT INTO t (created_at) VALUES ('2024-6-3'), ('soon'), (NULL)").warns("1 row is not loaded")
+	s.with(s.settings, `keep = "9 years"`).warns("3 rows are not loaded")
 	s.source += "-gone"
 	s.fails("connecting to sqlite:")
 	s.has(columns, row)
+}
+
+func TestDatabaseThatWasBehindCatchesUp(t *testing.T) {
+	inEachMode(t, func(s *shop, mode string) {
+		window := func(settings ...string) *shop {
+			s.with(append(settings, `query = "SELECT * FROM orders"`, `date_column = "created_at"`, mode)...)
+			return s
+		}
+		s.order("0610", 1, 1).order("0702", 2, 2)
+		window(`refresh = "1 month"`, "complete_periods = true").mirrors("0610:1")
+		window(`refresh = "3 days"`).mirrors("0610:1 0702:2")
+		s.on("0730").refresh()
+		s.order("0705", 3, 3).mirrors("0610:1 0702:2 0705:3")
+	})
+}
+
+// The query puts each row on the first of its month, as one that adds them up would.
+func TestDatabaseQueryMayAddUpAPartition(t *testing.T) {
+	inEachMode(t, func(s *shop, mode string) {
+		s.exec("CREATE TABLE months (first_day DATE, next_day DATE)").exec("INSERT INTO months VALUES ('2024-05-01', '2024-06-01'), ('2024-06-01', '2024-07-01')")
+		s.order("0510", 1, 2).order("0531", 3, 3).order("0610", 4, 4)
+		s.asks(`SELECT count(*) AS n, first_day AS created_at, max(updated_at) AS updated_at FROM orders, months
+			WHERE created_at >= first_day AND created_at < next_day AND created_at >= @RangeStart AND created_at < @RangeEnd GROUP BY first_day`, mode)
+		s.mirrors("0501:3 0601:1")
+		s.order("0520", 5, 5).mirrors("0501:4 0601:1")
+		s.rebuild("0501")
+		s.mirrors("0501:4 0601:1")
+		s.equal(s.verify(), []string(nil))
+	})
 }

@@ -55,7 +55,7 @@ func (set Ranges) Within(limits Range) Ranges {
 
 // A date outside EarliestAsked and LatestAsked stands for none, as the year 1 and the year 9999 do in many tables.
 var (
-	EarliestAsked = Date(1000, 1, 3)
+	EarliestAsked = Date(1000, 1, 4)
 	LatestAsked   = Date(9999, 1, 1)
 )
 

@@ -48,6 +48,9 @@ func (t *Table) chooseDaysToAsk(stored Stored) {
 		t.Believed = &partition.Range{Start: possible.Start, End: min(end+yearOfDays, partition.LatestAsked)}
 	default:
 		open := partition.Range{Start: policy.Days(previous.Window).Start, End: end} // what has left the window gets one last look
+		if days := m.Days(); len(days) > 0 {
+			open.Start = min(open.Start, days[len(days)-1]+1) // the database may have been behind for longer than the window
+		}
 		t.Asked = partition.NewRanges(append(undecidedDays(m), open)...).Within(kept)
 	}
 }

@@ -104,10 +104,13 @@ func (s *Snapshot) checkRange(fetched Tallies) error {
 	}
 	for _, days := range []map[partition.Day]*Tally{fetched.Days, s.counted.Days} {
 		for day := range days {
-			counted := s.counted.Of(day).Rows
-			if got := fetched.Of(day).Rows; got != counted && fetched.Asked.Contains(day) && s.counted.Asked.Contains(day) {
-				const reason = "it gives %d rows of %s for one range, and %d for another: its bounds have to be on date_column"
-				return &config.Error{Key: "query", Err: fmt.Errorf(reason, counted, day, got)}
+			was := s.counted.Of(day)
+			is := fetched.Of(day)
+			differs := was.Rows != is.Rows || was.Mark.Form == record.Word && is.Mark.Form == record.Word && was.Mark.Word != is.Mark.Word
+			if differs && fetched.Asked.Contains(day) && s.counted.Asked.Contains(day) {
+				const reason = "what it gives for %s depends on the range: its bounds have to be on date_column, " +
+					"and it cannot add up a longer period than the unit of refresh"
+				return &config.Error{Key: "query", Err: fmt.Errorf(reason, day)}
 			}
 		}
 	}
@@ -166,7 +169,6 @@ func (s *Snapshot) fetchShared(ctx context.Context, days partition.Ranges, run p
 	if err := fetchers.Wait(); err != nil {
 		return Tallies{}, err
 	}
-	late.Dayless += early.Dayless
 	early.add(late)
 	return early, nil
 }

@@ -2,7 +2,6 @@ package database
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/dayfold/dayfold/partition"
@@ -14,7 +13,9 @@ type query struct {
 	text    string
 	bounds  []bound
 	// date is nil until the columns are known, and for a table without one.
-	date     *Column
+	date *Column
+	// grain is that of the window's partitions.
+	grain    partition.Grain
 	calendar func() calendar
 }
 
@@ -24,8 +25,6 @@ type bound struct {
 	start, end int
 	isStart    bool
 	isKey      bool
-	// isInclusive is set if the text shows that a row at just that value is taken.
-	isInclusive bool
 }
 
 const standardVerbatim = `'(?:[^']|'')*'|"(?:[^"]|"")*"|--[^\n]*|/\*(?s:.*?)\*/`
@@ -33,7 +32,6 @@ const standardVerbatim = `'(?:[^']|'')*'|"(?:[^"]|"")*"|--[^\n]*|/\*(?s:.*?)\*/`
 func newQuery(dialect *Dialect, text string, calendar func() calendar) *query {
 	q := &query{dialect: dialect, calendar: calendar}
 	tokens := regexp.MustCompile(dialect.Verbatim + `|` + standardVerbatim + `|;|(?i)@(?:RangeStart|RangeEnd|StartKey|EndKey)\b`)
-	comesAfterInclusive := regexp.MustCompile(`(?i)(>=|\bBETWEEN)\s*$`)
 	onlyComments := regexp.MustCompile(`^(\s|;|--[^\n]*|/\*(?s:.*?)\*/)*$`)
 	for _, token := range tokens.FindAllStringIndex(text, -1) {
 		start, end := token[0], token[1]
@@ -44,23 +42,15 @@ func newQuery(dialect *Dialect, text string, calendar func() calendar) *query {
 		}
 		if strings.HasPrefix(word, "@") {
 			q.bounds = append(q.bounds, bound{
-				start:       start,
-				end:         end,
-				isStart:     strings.Contains(word, "start"),
-				isKey:       strings.HasSuffix(word, "key"),
-				isInclusive: comesAfterInclusive.MatchString(text[:start]) || strings.HasPrefix(strings.TrimSpace(text[end:]), "<="),
+				start:   start,
+				end:     end,
+				isStart: strings.Contains(word, "start"),
+				isKey:   strings.HasSuffix(word, "key"),
 			})
 		}
 	}
 	q.text = text
 	return q
-}
-
-// hasOwnRange reports whether the user's query limits itself at both ends.
-func (q *query) hasOwnRange() bool {
-	isStart := func(b bound) bool { return b.isStart }
-	isEnd := func(b bound) bool { return !b.isStart }
-	return slices.ContainsFunc(q.bounds, isStart) && slices.ContainsFunc(q.bounds, isEnd)
 }
 
 // isPlain reports whether a part of the query's rows costs the server no more than that part.
@@ -101,7 +91,10 @@ func (b *statementBuilder) statement() Statement {
 	return Statement{Text: b.text.String(), Arguments: b.arguments}
 }
 
-// writeSource writes the user's query as a table. What it returns beyond the days is passed over when it is read.
+// writeSource writes the user's query as a table that has all the rows of some days, and perhaps others.
+//
+// Its own bounds get whole partitions, as in Power BI, so that it can add up a month. They also get a day more on either side:
+// a bound may be exclusive, or on a time in another zone than the days'.
 func (b *statementBuilder) writeSource(days partition.Range) {
 	q := b.query
 	b.write("(")
@@ -109,12 +102,9 @@ func (b *statementBuilder) writeSource(days partition.Range) {
 	for _, bound := range q.bounds {
 		b.write(q.text[done:bound.start])
 		done = bound.end
-		day := days.End
-		switch {
-		case bound.isStart && bound.isInclusive:
-			day = days.Start
-		case bound.isStart:
-			day = days.Start - 1 // or "> @RangeStart" would lose the row at midnight
+		day := min(q.grain.Holding(days.End-1).End(), everyDay.End) + 1
+		if bound.isStart {
+			day = max(q.grain.Holding(days.Start).Start, everyDay.Start) - 1
 		}
 		switch {
 		case bound.isKey:
@@ -155,7 +145,7 @@ func (q *query) over(days partition.Range, selectList, tail string) Statement {
 	b := statementBuilder{query: q}
 	b.write("SELECT ", selectList, " FROM ")
 	b.writeSource(days)
-	if q.date != nil && !q.hasOwnRange() {
+	if q.date != nil {
 		b.write(" WHERE ", q.nameOf(q.date), " >= ")
 		b.writeStartOf(days.Start, q.date.Clock)
 		b.write(" AND ", q.nameOf(q.date), " < ")
@@ -211,11 +201,18 @@ func (q *query) extremes(days partition.Range) Statement {
 	return q.over(days, "MIN("+q.nameOf(q.date)+"), MAX("+q.nameOf(q.date)+")", "")
 }
 
-// dayless counts the rows whose date is null, and with believed those whose date lies outside that too.
-func (q *query) dayless(believed *partition.Range) Statement {
+// dates selects that of every row, whatever it is.
+func (q *query) dates() Statement {
+	statement := q.source()
+	statement.Text = "SELECT " + q.selectList([]Column{*q.date}) + " FROM " + statement.Text
+	return statement
+}
+
+// dayless counts the rows whose date is null, and with believed those whose date lies outside that too. The days are for the query's own bounds.
+func (q *query) dayless(days partition.Range, believed *partition.Range) Statement {
 	b := statementBuilder{query: q}
 	b.write("SELECT COUNT(*) FROM ")
-	b.writeSource(everyDay)
+	b.writeSource(days)
 	b.write(" WHERE ", q.nameOf(q.date), " IS NULL")
 	if believed != nil {
 		b.write(" OR ", q.nameOf(q.date), " < ")

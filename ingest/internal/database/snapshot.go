@@ -48,6 +48,7 @@ func Open(ctx context.Context, table Table) (*Snapshot, error) {
 	}
 	zoneCalendar := sync.OnceValue(func() calendar { return newCalendar(table.Zone) })
 	s := &Snapshot{table: table, session: session, query: newQuery(session.dialect, table.Definition.Query, zoneCalendar)}
+	s.query.grain = table.Definition.Refresh.Grain
 	if err := s.describe(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -133,13 +134,24 @@ func (s *Snapshot) Close() {
 
 var countType = column.Type{Kind: column.Int64}
 
-// CountDayless counts the rows that belong to no day, and that no range would show. With believed set, a date outside that is none either.
-func (s *Snapshot) CountDayless(ctx context.Context, believed *partition.Range) (rows int64, err error) {
-	if s.date < 0 || s.query.hasOwnRange() {
+// CountDayless counts the rows that belong to no day, given the tallies of the days that were asked about.
+// With believed set it looks further than for nulls, and takes a date outside that for none.
+func (s *Snapshot) CountDayless(ctx context.Context, tallies Tallies, believed *partition.Range) (rows int64, err error) {
+	if len(tallies.Asked) == 0 {
 		return 0, nil
 	}
-	err = s.session.read(ctx, s.query.dayless(believed), []column.Type{countType}, func(row *record.Row) error {
-		rows = row.Cell(0).Word
+	if believed != nil && s.query.datesByText() { // a text that is no date can sort anywhere
+		counter := s.newTallier(partition.NewRanges(*believed), everyDay)
+		err = s.session.read(ctx, s.query.dates(), typesOf(s.columns[s.date:s.date+1]), func(row *record.Row) error {
+			if counter.add(row.Cell(0), 1) == nil {
+				rows++
+			}
+			return nil
+		})
+		return rows, err
+	}
+	err = s.session.read(ctx, s.query.dayless(tallies.Asked[len(tallies.Asked)-1], believed), []column.Type{countType}, func(row *record.Row) error {
+		rows = tallies.Dayless + row.Cell(0).Word
 		return nil
 	})
 	return rows, err

@@ -63,7 +63,7 @@ func (t *Tallies) add(other Tallies) {
 		t.Days = map[partition.Day]*Tally{}
 	}
 	maps.Copy(t.Days, other.Days)
-	t.Dayless = max(t.Dayless, other.Dayless) // a query with its own range may give the same ones for each
+	t.Dayless += other.Dayless
 }
 
 // tallier sorts the rows of one statement into days.

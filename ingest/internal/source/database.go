@@ -125,11 +125,11 @@ func (d *Database) inquire(ctx context.Context, census *Census, tallies database
 	if d.isUndated() {
 		return counts.Offered(&partition.State{}, nil), nil
 	}
-	dayless, err := d.snapshot.CountDayless(ctx, query.Believed)
+	dayless, err := d.snapshot.CountDayless(ctx, tallies, query.Believed)
 	if err != nil {
 		return nil, err
 	}
-	census.Dayless = dayless + tallies.Dayless
+	census.Dayless = dayless
 
 	stored := &query.Stored.State
 	witnesses, err := d.snapshot.Count(ctx, counts.Witnesses(stored))

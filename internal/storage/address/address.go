@@ -25,7 +25,7 @@ const (
 
 var schemes = map[string]Kind{"s3": S3, "sftp": SFTP, "az": Azure, "abfs": Azure, "abfss": Azure, "wasb": Azure, "wasbs": Azure, "https": Azure}
 
-var connectionSecret = regexp.MustCompile(`AccountKey=|SharedAccessSignature=|(?i:(^|[ ;])(password|pwd) ?=)`)
+var connectionSecret = regexp.MustCompile(`AccountKey=|SharedAccessSignature=|(?i:(^|[ ;])(password|pwd) ?=)|^[\w.-]{2,}:.*@((tcp|unix)\(|/)`)
 
 // KindOf does not check the rest of an address.
 func KindOf(location string) Kind {

@@ -63,6 +63,7 @@ func TestNoSecretIsRepeated(t *testing.T) {
 		"sqlserver://host?database=d;password=SECRET":          false,
 		"postgres:/ann:SECRET@host":                            false,
 		"host=db user=ann password=SECRET":                     false,
+		"root:SECRET@tcp(db:3306)/shop":                        false,
 		"Server=db;Pwd=SECRET":                                 false,
 		"ftp://ann:SECRET@host":                                false,
 	} {
