@@ -84,7 +84,7 @@ linters:
           deny:
             - {pkg: github.com/dayfold/dayfold/ingest/internal/draft, desc: it imports them}
         leaves:
-          files: ["**/internal/column/*.go", "**/internal/scan/*.go", "**/internal/snappy/*.go", "**/internal/storage/**"]
+          files: ["**/internal/column/*.go", "**/internal/scan/*.go", "**/internal/slab/*.go", "**/internal/snappy/*.go", "**/internal/storage/**"]
           deny:
             - {pkg: github.com/dayfold/dayfold/ingest, desc: leaves are imported}
             - {pkg: github.com/dayfold/dayfold/output, desc: leaves are imported}

@@ -84,7 +84,8 @@ var settingChoices = map[string][]string{
 }
 
 func TestTheHistoriesEditEveryKey(t *testing.T) {
-	notStored := []string{"name", "source"}
+	// TestDatabaseEditsLoseNothing has the keys of a database.
+	notStored := []string{"name", "source", "query", "date_column"}
 	for field := range reflect.TypeFor[config.Controls]().Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		notStored = append(notStored, name)

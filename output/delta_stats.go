@@ -55,7 +55,7 @@ func (t *Table) describe(ctx context.Context, f *partition.Outline, add *addFile
 	case err != nil:
 		return err
 	default:
-		groups = len(reader.GroupRows())
+		groups = len(reader.Groups())
 		if low, high, hasRows := reader.DateBounds(column.FileDate); hasRows {
 			first, last = partition.Day(low), partition.Day(high)
 		}

@@ -17,16 +17,26 @@ import (
 
 // OpenFile opens the Parquet file at key. If hash is not empty, the file must have it.
 func (t *Table) OpenFile(ctx context.Context, key string, size int64, hash string) (*datafile.Reader, error) {
-	return datafile.Open(func(p []byte, offset int64) error {
-		r, err := t.Store.Open(ctx, storage.Object{Key: key}, offset, int64(len(p)))
+	return datafile.Open(func(offset int64, buffers ...[]byte) error {
+		var length int64
+		for _, buffer := range buffers {
+			length += int64(len(buffer))
+		}
+		r, err := t.Store.Open(ctx, storage.Object{Key: key}, offset, length)
 		if err != nil {
 			return err
 		}
 		defer r.Close()
-		if _, err = io.ReadFull(r, p); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return datafile.ErrDamaged
+		for _, buffer := range buffers {
+			_, err := io.ReadFull(r, buffer)
+			if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+				return datafile.ErrDamaged
+			}
+			if err != nil {
+				return err
+			}
 		}
-		return err
+		return nil
 	}, size, hash)
 }
 

@@ -63,7 +63,7 @@ func (l *lake) write(stage *Stage, day partition.Day) partition.File {
 	values.AppendWord(int64(day))
 	var encoder datafile.Encoder
 	encoder.Reset(testFields, datafile.Codecs[""])
-	encoder.Append(0, &values)
+	encoder.Append(0, &values, 1)
 	l.check(w.Write(encoder.Finish()))
 	unit := partition.Unit{Delivery: partition.Delivery{Name: day.String(), Day: day}, Content: partition.Content{Records: 1}, Rows: 1}
 	f, err := w.Finish(Charter{Definition: []byte(`{"keep":"1 year"}`)}, nil, 1, func(int) partition.Unit { return unit })

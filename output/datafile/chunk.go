@@ -1,10 +1,8 @@
 package datafile
 
 import (
-	"encoding/binary"
 	"slices"
 
-	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
 
@@ -12,109 +10,71 @@ import (
 	"github.com/dayfold/dayfold/internal/snappy"
 )
 
-// pageBytes keeps a page in the processor's cache from encoding to compression.
-// Numbers compress as well in a quarter of that, which saves memory on wide tables.
-const pageBytes = 256 << 10
-
-// chunk encodes one column of a row group. It starts with a dictionary, and holds back every
-// page while it has one, so that it can still turn the whole chunk to PLAIN.
+// chunk encodes one column of a row group. It starts with a dictionary, and goes on in PLAIN once that stops paying.
 type chunk struct {
-	pager       *pager
-	field       column.Field
-	rows, nulls int
-	bounds      bounds
+	pager  *pager
+	field  column.Field
+	rows   int
+	nulls  int
+	bounds bounds
+	habits habits
 
-	indexed bool
-	dict    dictionary
+	indexing bool // values go through the dictionary
+	indexed  bool // a closed page refers to it
+	dict     dictionary
+
+	open openPage
+	// trailingNulls follow the open page. They are only counted, until it is known how long the run is.
+	trailingNulls int
+
+	pages    pieces
+	expanded int                    // the size of the pages without compression
+	copied   *format.ColumnMetaData // set if the pages were taken whole from another chunk
+}
+
+// habits are what has suited a column. They outlast a row group.
+type habits struct {
+	values     snappy.Choice
+	dictionary snappy.Choice
+	patience   patience
+}
+
+// openPage has either indexes or plain values.
+type openPage struct {
+	rows  int
+	nulls int
+	// levels is filled only once the page has a null.
+	levels  []byte
 	indexes []int32
-
-	// The open page. levels is filled only once the page has a null.
-	pageRows, pageNulls int
-	levels              []byte
-	plain               []byte
-
-	choices  [2]snappy.Choice // for values and for dictionaries; they outlast a row group
-	pages    []byte
-	expanded int                    // the size of pages without compression
-	copied   *format.ColumnMetaData // set if pages were taken whole from a stored chunk
+	plain   []byte // after headroom bytes
 }
 
-func (c *chunk) reset(field column.Field, p *pager) {
-	if field != c.field {
-		clear(c.choices[:])
-	}
-	c.pager, c.field, c.rows, c.nulls, c.pageRows, c.pageNulls, c.expanded, c.copied = p, field, 0, 0, 0, 0, 0, nil
-	c.indexes, c.levels, c.plain, c.pages = c.indexes[:0], c.levels[:0], c.plain[:0], c.pages[:0]
-	c.indexed = field.Type.Kind == column.String || field.Type.Kind != column.Bool && !field.Type.InBytes()
-	c.dict.reset()
-	c.bounds.reset()
+func (p *openPage) reset() {
+	p.rows = 0
+	p.nulls = 0
+	p.levels = p.levels[:0]
+	p.indexes = p.indexes[:0]
+	p.plain = slices.Grow(p.plain[:0], headroom)[:headroom]
 }
 
-// append adds a vector. expectedRows is a guess at the chunk's final length.
-func (c *chunk) append(v *column.Vector, expectedRows int) {
-	words, texts := v.Words, v.Bytes
-	c.addLevels(v.Len(), v.Len()-v.Count(), v.Valid)
-	for c.indexed && len(words)+len(texts) > 0 {
-		n := min(len(words)+len(texts), step)
-		if dst := c.growIndexes(n); len(words) > 0 {
-			c.dict.indexWords(dst, words[:n])
-			words = words[n:]
-		} else {
-			c.dict.indexTexts(dst, texts[:n])
-			texts = texts[n:]
-		}
-		if !c.dict.pays(len(c.indexes), max(expectedRows, c.rows)*(c.rows-c.nulls)/c.rows) {
-			c.dropDictionary()
-		}
-	}
-	if !c.indexed {
-		c.addPlain(words, texts)
-		if len(c.plain) >= pageBytes || len(c.plain) >= pageBytes/4 && len(v.Words) > 0 {
-			c.flushPlain()
-		}
-	}
-}
+func (p *openPage) size() int { return len(p.levels) + 4*len(p.indexes) + len(p.plain) }
 
-// repeat adds n copies of v's only value. It keeps the dictionary whatever that costs.
-func (c *chunk) repeat(v *column.Vector, n int) {
-	if n == 0 {
-		return
-	}
-	c.addLevels(n, 0, nil)
-	dst := c.growIndexes(n)
-	if v.Type.InBytes() {
-		c.dict.indexTexts(dst, v.Bytes)
-	} else {
-		c.dict.indexWords(dst, v.Words)
-	}
-	for filled := 1; filled < n; filled *= 2 {
-		copy(dst[filled:], dst[:filled])
-	}
-}
-
-func (c *chunk) growIndexes(n int) []int32 {
-	if cap(c.indexes)-len(c.indexes) < n { // doubling leaves less garbage than append would
-		c.indexes = slices.Grow(c.indexes, max(n, len(c.indexes)))
-	}
-	c.indexes = c.indexes[:len(c.indexes)+n]
-	return c.indexes[len(c.indexes)-n:]
-}
-
-// addLevels counts rows. valid may be nil if they are all null or none is.
-func (c *chunk) addLevels(rows, nulls int, valid []byte) {
-	if c.pageNulls == 0 && nulls > 0 {
-		c.levels = appendOnes(c.levels, c.pageRows)
+// addRows counts rows. valid may be nil if they are all null or none is.
+func (p *openPage) addRows(rows, nulls int, valid []byte) {
+	if p.nulls == 0 && nulls > 0 {
+		p.levels = appendOnes(p.levels, p.rows)
 	}
 	switch {
-	case c.pageNulls+nulls == 0:
+	case p.nulls+nulls == 0:
 	case nulls == 0:
-		c.levels = appendOnes(c.levels, rows)
+		p.levels = appendOnes(p.levels, rows)
 	case nulls == rows:
-		c.levels = append(c.levels, make([]byte, rows)...)
+		p.levels = append(p.levels, make([]byte, rows)...)
 	default:
-		c.levels = append(c.levels, valid...)
+		p.levels = append(p.levels, valid...)
 	}
-	c.rows, c.nulls, c.pageRows, c.pageNulls = c.rows+rows, c.nulls+nulls, c.pageRows+rows, c.pageNulls+nulls
+	p.rows += rows
+	p.nulls += nulls
 }
 
 var ones = slices.Repeat([]byte{1}, 4096)
@@ -126,15 +86,136 @@ func appendOnes(dst []byte, n int) []byte {
 	return dst
 }
 
-func (c *chunk) addPlain(words []int64, texts [][]byte) {
+// growIndexes returns room for n more.
+func (p *openPage) growIndexes(n int) []int32 {
+	if cap(p.indexes)-len(p.indexes) < n { // doubling leaves less garbage than append would
+		p.indexes = slices.Grow(p.indexes, max(n, len(p.indexes)))
+	}
+	p.indexes = p.indexes[:len(p.indexes)+n]
+	return p.indexes[len(p.indexes)-n:]
+}
+
+func (c *chunk) reset(field column.Field, p *pager) {
+	if field != c.field {
+		c.habits = habits{}
+	}
+	*c = chunk{pager: p, field: field, bounds: c.bounds, habits: c.habits, dict: c.dict, open: c.open}
+	c.indexing = field.Type.Kind == column.String || field.Type.Kind != column.Bool && !field.Type.InBytes()
+	c.habits.patience.startGroup()
+	c.bounds.reset()
+	c.dict.reset()
+	c.open.reset()
+}
+
+func (c *chunk) appendNulls(n int) {
+	c.rows += n
+	c.nulls += n
+	c.trailingNulls += n
+}
+
+// placeNulls puts the trailing nulls into the open page, or a long run of them into a page of their own.
+func (c *chunk) placeNulls() {
+	n := c.trailingNulls
+	c.trailingNulls = 0
+	if n < c.pager.pageBytes {
+		c.open.addRows(n, n, nil)
+		return
+	}
+	c.closePage()
+	c.open.rows = n
+	c.open.nulls = n
+	c.closePage()
+}
+
+// addRows counts rows of which some have a value.
+func (c *chunk) addRows(rows, nulls int, valid []byte) {
+	c.placeNulls()
+	c.open.addRows(rows, nulls, valid)
+	c.rows += rows
+	c.nulls += nulls
+}
+
+func (c *chunk) append(v *column.Vector, outlook Outlook) {
+	rest := *v
+	if c.indexing {
+		c.appendIndexed(&rest, outlook)
+	}
+	if rest.Len() > 0 {
+		c.appendPlain(&rest)
+	}
+	limit := c.pager.pageBytes
+	if !c.indexing && !c.field.Type.InBytes() {
+		limit = min(limit, largestPage/4) // numbers compress as well in that
+	}
+	if c.open.size() >= limit {
+		c.closePage()
+	}
+}
+
+// appendIndexed takes rows off v for as long as the dictionary pays.
+func (c *chunk) appendIndexed(v *column.Vector, outlook Outlook) {
+	for c.indexing && v.Len() > 0 {
+		some := v.Cut(min(v.Len(), step))
+		c.addRows(some.Len(), some.Len()-some.Count(), some.Valid)
+		before := c.dict.memory()
+		c.dict.index(c.open.growIndexes(some.Count()), &some)
+		c.pager.dictionaryRoom -= c.dict.memory() - before
+		if c.dict.memory() > before && !c.dictionaryPays(outlook) {
+			c.stopIndexing()
+		}
+	}
+}
+
+func (c *chunk) dictionaryPays(outlook Outlook) bool {
+	if c.pager.dictionaryRoom < 0 {
+		return false
+	}
+	values := c.rows - c.nulls
+	expected := max(outlook.Rows, c.rows) * values / c.rows
+	return c.dict.pays(values, expected) || c.habits.patience.waits(&c.dict, values, expected, outlook.Days)
+}
+
+// stopIndexing keeps the dictionary only if a closed page needs it.
+func (c *chunk) stopIndexing() {
+	c.boundDictionary()
+	if c.indexed {
+		c.closePage()
+	} else {
+		c.open.plain = c.dict.appendPlain(c.open.plain, c.open.indexes, c.field.Type)
+		c.open.indexes = c.open.indexes[:0]
+		c.pager.dictionaryRoom += c.dict.memory()
+		c.dict.discard()
+	}
+	c.indexing = false
+}
+
+func (c *chunk) appendPlain(v *column.Vector) {
+	c.addRows(v.Len(), v.Len()-v.Count(), v.Valid)
 	t := c.field.Type
-	c.bounds.addWords(words, t.Kind == column.Double)
-	plain := appendWords(c.plain, words, t)
-	for _, text := range texts {
+	c.bounds.addWords(v.Words, t.Kind == column.Double)
+	plain := appendWords(c.open.plain, v.Words, t)
+	for _, text := range v.Bytes {
 		c.bounds.addText(text, t.Kind == column.Decimal)
 		plain = appendText(plain, text, t)
 	}
-	c.plain = plain
+	c.open.plain = plain
+}
+
+// repeat adds n copies of v's only value. It keeps the dictionary whatever that costs.
+func (c *chunk) repeat(v *column.Vector, n int) {
+	for n > 0 {
+		rows := min(n, largestPage/4)
+		n -= rows
+		c.addRows(rows, 0, nil)
+		indexes := c.open.growIndexes(rows)
+		c.dict.index(indexes[:1], v)
+		for filled := 1; filled < rows; filled *= 2 {
+			copy(indexes[filled:], indexes[:filled])
+		}
+		if c.open.size() >= largestPage {
+			c.closePage()
+		}
+	}
 }
 
 // boundDictionary takes the bounds from the distinct values, which is much less work than from all.
@@ -145,92 +226,96 @@ func (c *chunk) boundDictionary() {
 	}
 }
 
-func (c *chunk) dropDictionary() {
-	c.indexed = false
-	c.boundDictionary()
-	var words [256]int64
-	for indexes := range slices.Chunk(c.indexes, len(words)) {
-		for i, index := range indexes {
-			if c.field.Type.InBytes() {
-				c.plain = appendText(c.plain, c.dict.text(index), c.field.Type)
-			} else {
-				words[i] = c.dict.words[index]
-			}
-		}
-		if !c.field.Type.InBytes() {
-			c.plain = appendWords(c.plain, words[:len(indexes)], c.field.Type)
-		}
+func (c *chunk) closePage() {
+	open := &c.open
+	if open.rows == 0 {
+		return
 	}
+	header := format.DataPageHeader{
+		NumValues:               int32(open.rows),
+		Encoding:                format.Plain,
+		DefinitionLevelEncoding: format.RLE,
+		RepetitionLevelEncoding: format.RLE,
+		Statistics:              format.Statistics{NullCount: int64(open.nulls)},
+	}
+	c.pager.startPage(open.rows, open.nulls, open.levels)
+	var page []byte
+	switch {
+	case c.indexing:
+		c.indexed = true
+		header.Encoding = format.RLEDictionary
+		page = c.pager.addIndexes(open.indexes, c.dict.len())
+	case c.field.Type.Kind == column.Bool:
+		open.plain = append(open.plain[:headroom], packBits(open.plain[headroom:])...)
+		page = c.pager.addPlain(open.plain)
+	default:
+		page = c.pager.addPlain(open.plain)
+	}
+	c.pages = c.store(c.pages, &format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(header)}, page)
+	open.reset()
 }
 
-func (c *chunk) flushPlain() {
-	if c.field.Type.Kind == column.Bool {
-		c.plain = packBits(c.plain)
-	}
-	c.addDataPage(format.Plain, c.plain)
-	c.plain = c.plain[:0]
-}
-
-// addDataPage closes the open page with the given encoded values.
-func (c *chunk) addDataPage(encoding format.Encoding, values []byte) {
-	p := c.pager
-	if c.pageNulls == 0 {
-		p.levels = append(binary.AppendUvarint(p.levels[:0], uint64(c.pageRows)<<1), 1) // one run of ones
-	} else {
-		p.levels = must((&rle.Encoding{BitWidth: 1}).EncodeLevels(p.levels, c.levels))
-	}
-	p.page = append(append(binary.LittleEndian.AppendUint32(p.page[:0], uint32(len(p.levels))), p.levels...), values...)
-	c.addPage(&format.PageHeader{Type: format.DataPage, DataPageHeader: thrift.New(format.DataPageHeader{
-		NumValues: int32(c.pageRows), Encoding: encoding, DefinitionLevelEncoding: format.RLE, RepetitionLevelEncoding: format.RLE,
-		Statistics: format.Statistics{NullCount: int64(c.pageNulls)},
-	})}, p.page)
-	c.pageRows, c.pageNulls, c.levels = 0, 0, c.levels[:0]
-}
-
-func (c *chunk) addPage(header *format.PageHeader, page []byte) {
-	content, choice := snappy.Other, &c.choices[0]
+// store compresses a page, and adds it to dst.
+func (c *chunk) store(dst pieces, header *format.PageHeader, page []byte) pieces {
+	choice := &c.habits.values
 	if header.Type == format.DictionaryPage {
-		choice = &c.choices[1]
+		choice = &c.habits.dictionary
 	}
+	content := snappy.Other
 	switch kind := physical(c.field.Type); {
 	case header.DataPageHeader.V.Encoding == format.RLEDictionary:
 	case kind == format.ByteArray:
-		content, choice.Tolerance = snappy.Text, c.pager.textTolerance
+		content = snappy.Text
+		choice.Tolerance = c.pager.textTolerance
 	case kind == format.Int64 || kind == format.Double:
-		content, choice.Tolerance = snappy.Numbers, numberTolerance
+		content = snappy.Numbers
+		choice.Tolerance = numberTolerance
 	}
-	compressed := c.pager.compress(page, content, choice)
-	header.UncompressedPageSize, header.CompressedPageSize = int32(len(page)), int32(len(compressed))
+	compressed := c.pager.compressor.compress(page, content, choice)
+	header.UncompressedPageSize = int32(len(page))
+	header.CompressedPageSize = int32(len(compressed))
 	encoded := c.pager.encodeHeader(header)
-	c.pages = append(append(c.pages, encoded...), compressed...)
 	c.expanded += len(encoded) + len(page)
+	dst = c.pager.memory.store(dst, encoded)
+	return c.pager.memory.store(dst, compressed)
 }
 
-// finish closes the chunk. The page offsets in the result count from the start of c.pages.
-func (c *chunk) finish() format.ColumnMetaData {
+func (c *chunk) finish() encodedChunk {
 	if c.copied != nil {
-		return *c.copied
+		return encodedChunk{meta: *c.copied, pages: c.pages}
 	}
-	meta := format.ColumnMetaData{Type: physical(c.field.Type), Encoding: plainEncodings, Codec: c.pager.codec, NumValues: int64(c.rows)}
-	switch {
-	case c.indexed && c.dict.len() > 0:
+	if c.indexing {
 		c.boundDictionary()
-		values := c.dict.plain
-		if !c.field.Type.InBytes() {
-			c.plain = appendWords(c.plain, c.dict.words, c.field.Type)
-			values = c.plain
-		}
-		c.addPage(&format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(format.DictionaryPageHeader{
-			NumValues: int32(c.dict.len()), Encoding: format.Plain,
-		})}, values)
-		meta.Encoding, meta.DataPageOffset = dictionaryEncodings, int64(len(c.pages))
-		c.addDataPage(format.RLEDictionary, c.pager.encodeIndexes(c.indexes, c.dict.len()))
-	case c.pageRows > 0:
-		c.flushPlain()
+		c.indexing = c.dict.len() > 0
 	}
-	meta.TotalUncompressedSize, meta.TotalCompressedSize = int64(c.expanded), int64(len(c.pages))
-	meta.Statistics = c.bounds.statistics(c.field.Type, c.nulls)
-	return meta
+	c.placeNulls()
+	c.closePage()
+	meta := format.ColumnMetaData{
+		Type:       physical(c.field.Type),
+		Encoding:   plainEncodings,
+		Codec:      c.pager.compressor.codec,
+		NumValues:  int64(c.rows),
+		Statistics: c.bounds.statistics(c.field.Type, c.nulls),
+	}
+	if c.indexed {
+		dictionary := c.dictionaryPage()
+		meta.Encoding = dictionaryEncodings
+		meta.DataPageOffset = dictionary.size()
+		c.pages = append(dictionary, c.pages...)
+	}
+	meta.TotalUncompressedSize = int64(c.expanded)
+	meta.TotalCompressedSize = c.pages.size()
+	return encodedChunk{meta: meta, pages: c.pages}
+}
+
+func (c *chunk) dictionaryPage() pieces {
+	entries := c.dict.plain
+	if !c.field.Type.InBytes() {
+		c.pager.page = appendWords(c.pager.page[:0], c.dict.words, c.field.Type)
+		entries = c.pager.page
+	}
+	header := format.DictionaryPageHeader{NumValues: int32(c.dict.len()), Encoding: format.Plain}
+	return c.store(nil, &format.PageHeader{Type: format.DictionaryPage, DictionaryPageHeader: thrift.New(header)}, entries)
 }
 
 var (

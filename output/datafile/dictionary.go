@@ -3,11 +3,12 @@ package datafile
 import (
 	"bytes"
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/dayfold/dayfold/internal/column"
 )
 
 // dictionary numbers the distinct values of one column chunk, in an open-addressed table.
@@ -35,10 +36,33 @@ const (
 
 func (d *dictionary) len() int { return len(d.words) + len(d.texts) }
 
+// memory estimates the bytes that the entries and their slots take.
+func (d *dictionary) memory() int { return 24*len(d.words) + 40*len(d.texts) + len(d.plain) }
+
 // reset keeps the size that the last chunk's entries needed, which saves growing to it again.
 func (d *dictionary) reset() {
 	d.lastLen = d.len()
-	d.words, d.texts, d.plain, d.slots = d.words[:0], d.texts[:0], d.plain[:0], d.slots[:0]
+	d.words = d.words[:0]
+	d.texts = d.texts[:0]
+	d.plain = d.plain[:0]
+	d.slots = d.slots[:0]
+}
+
+// discard forgets the entries, and lets go of their memory if that is more than a first look needs.
+func (d *dictionary) discard() {
+	if d.len() > 2*firstLook {
+		*d = dictionary{}
+	}
+	d.reset()
+}
+
+// index writes the index of each of up to step values to dst.
+func (d *dictionary) index(dst []int32, v *column.Vector) {
+	if v.Type.InBytes() {
+		d.indexTexts(dst, v.Bytes)
+	} else {
+		d.indexWords(dst, v.Words)
+	}
 }
 
 // reserve makes room for n more entries. A table that is mostly empty spares the look-ups unpredictable branches.
@@ -164,20 +188,17 @@ func (d *dictionary) text(index int32) []byte {
 	return d.plain[e.offset : e.offset+e.size]
 }
 
-// pays reports whether the values so far repeat often enough for a chunk of the expected length.
-// Drawing n values from a pool of p gives p(1-e^(-n/p)) distinct ones, so a few thousand values
-// show whether the pool is larger than the chunk could afford.
-func (d *dictionary) pays(values, expected int) bool {
-	const (
-		sample   = 1024
-		maxBytes = 1 << 20
-	)
-	if len(d.plain)+8*len(d.words) > maxBytes {
-		return false
+// appendPlain appends the PLAIN form of the values with the given indexes.
+func (d *dictionary) appendPlain(dst []byte, indexes []int32, t column.Type) []byte {
+	if t.InBytes() {
+		for _, index := range indexes {
+			dst = appendText(dst, d.text(index), t)
+		}
+		return dst
 	}
-	if values < min(sample, expected) || d.len() <= 1 {
-		return true
+	var words [step]int64
+	for some := range slices.Chunk(indexes, len(words)) {
+		dst = appendWords(dst, lookUp(words[:0], d.words, some), t)
 	}
-	pool := 0.6 * float64(max(expected, values))
-	return float64(d.len()) <= -pool*math.Expm1(-float64(values)/pool)
+	return dst
 }

@@ -2,12 +2,13 @@ package datafile
 
 import (
 	"io"
-
-	"github.com/dayfold/dayfold/internal/column"
 )
 
 // Run is some rows that follow each other in a file.
 type Run struct{ Offset, Rows int64 }
+
+// End returns the row after the last.
+func (r Run) End() int64 { return r.Offset + r.Rows }
 
 // CopyRuns writes a file that has only the given rows, and returns its size and hash. The runs are in order.
 func (r *Reader) CopyRuns(out io.Writer, runs []Run) (size int64, hash string, err error) {
@@ -15,14 +16,12 @@ func (r *Reader) CopyRuns(out io.Writer, runs []Run) (size int64, hash string, e
 	if err != nil {
 		return 0, "", err
 	}
-	var start int64
-	for index, rows := range r.GroupRows() {
-		if inside := runsWithin(runs, start, rows); len(inside) > 0 {
+	for index, group := range r.Groups() {
+		if inside := runsWithin(runs, group.Run.Offset, group.Run.Rows); len(inside) > 0 {
 			if err := r.copyGroup(w, index, inside); err != nil {
 				return 0, "", err
 			}
 		}
-		start += rows
 	}
 	hash, err = w.Close("{}")
 	return w.Size(), hash, err
@@ -51,24 +50,33 @@ func (r *Reader) copyGroup(w *Writer, index int, runs []Run) error {
 		return err
 	}
 	defer stored.Release()
-	if runs[0].Rows == stored.Rows() {
-		return w.Write(&stored.Group)
+	if runs[0].Rows == stored.Group.Rows() {
+		return w.Write(stored.Group)
 	}
 	var encoder Encoder
-	encoder.Reset(r.Fields, stored.Codec())
-	for col := range r.Fields {
-		var values column.Vector
-		if err := stored.Decode(col, &values); err != nil {
-			return err
-		}
-		var passed int64
-		for _, run := range runs {
-			values.Cut(int(run.Offset - passed))
-			encoder.Append(col, new(values.Cut(int(run.Rows))))
-			passed = run.Offset + run.Rows
+	encoder.Reset(r.Fields, stored.Group.Codec())
+	for _, run := range runs {
+		encoder.Outlook.Rows += int(run.Rows)
+	}
+	for _, run := range runs {
+		for block := range stored.Blocks(run) {
+			if err := encoder.appendStored(stored, block); err != nil {
+				return err
+			}
 		}
 	}
 	group := encoder.Finish()
 	defer group.Release()
 	return w.Write(group)
+}
+
+func (e *Encoder) appendStored(stored *Stored, block Run) error {
+	for col := range e.fields {
+		values, err := stored.Read(col, block)
+		if err != nil {
+			return err
+		}
+		e.Append(col, values, int(block.Rows))
+	}
+	return nil
 }

@@ -45,3 +45,45 @@ func packBits(flags []byte) []byte {
 	}
 	return flags[:size]
 }
+
+// unpackBits is the inverse of packBits, in memory of its own.
+func unpackBits(packed []byte) []byte {
+	flags := make([]byte, 8*len(packed))
+	for i := range flags {
+		flags[i] = packed[i/8] >> (i % 8) & 1
+	}
+	return flags
+}
+
+// readPlain adds count values to dst, and returns what follows them. Texts stay where they are. Booleans take a byte each.
+func readPlain(dst *column.Vector, src []byte, count int) (rest []byte) {
+	switch physical(dst.Type) {
+	case format.Boolean:
+		for _, flag := range src[:count] {
+			dst.Words = append(dst.Words, int64(flag))
+		}
+		return src[count:]
+	case format.Int32:
+		for i := range count {
+			dst.Words = append(dst.Words, int64(int32(binary.LittleEndian.Uint32(src[4*i:]))))
+		}
+		return src[4*count:]
+	case format.ByteArray:
+		texts := slices.Grow(dst.Bytes, count)
+		for range count {
+			end := 4 + binary.LittleEndian.Uint32(src)
+			texts = append(texts, src[4:end])
+			src = src[end:]
+		}
+		dst.Bytes = texts
+		return src
+	case format.FixedLenByteArray:
+		dst.Bytes = slices.AppendSeq(dst.Bytes, slices.Chunk(src[:count*column.WideBytes], column.WideBytes))
+		return src[count*column.WideBytes:]
+	default:
+		words := slices.Grow(dst.Words, count)
+		added := must(new(plain.Encoding).DecodeInt64(words[len(words):], src[:8*count]))
+		dst.Words = words[:len(words)+len(added)]
+		return src[8*count:]
+	}
+}

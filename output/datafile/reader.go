@@ -1,7 +1,6 @@
 package datafile
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,8 +10,6 @@ import (
 	"strings"
 
 	"github.com/parquet-go/parquet-go"
-	"github.com/parquet-go/parquet-go/encoding"
-	"github.com/parquet-go/parquet-go/format"
 	"github.com/zeebo/xxh3"
 
 	"github.com/dayfold/dayfold/internal/column"
@@ -21,8 +18,8 @@ import (
 // ErrDamaged means that a file's bytes are not the ones that were written.
 var ErrDamaged = errors.New("the file is damaged")
 
-// Fetch fills p with the bytes of a file from offset on.
-type Fetch func(p []byte, offset int64) error
+// Fetch fills the buffers, one after the other, with the bytes of a file from offset on.
+type Fetch func(offset int64, buffers ...[]byte) error
 
 // Reader is an open file. It is safe for concurrent use.
 type Reader struct {
@@ -82,7 +79,19 @@ func Open(fetch Fetch, size int64, hash string) (*Reader, error) {
 
 func (r *Reader) fetchTail(size, length int64) error {
 	r.tail = window{make([]byte, length), size - length}
-	return r.fetch(r.tail.data, r.tail.offset)
+	return r.fetch(r.tail.offset, r.tail.data)
+}
+
+// read is like fetch, and spares it what came with the footer.
+func (r *Reader) read(offset int64, buffers pieces) error {
+	if offset < r.tail.offset {
+		return r.fetch(offset, buffers...)
+	}
+	rest := r.tail.data[offset-r.tail.offset:]
+	for _, buffer := range buffers {
+		rest = rest[copy(buffer, rest):]
+	}
+	return nil
 }
 
 func (r *Reader) parseFooter(size int64) (err error) {
@@ -121,19 +130,27 @@ func (r *Reader) DateBounds(name string) (low, high int32, hasValues bool) {
 	return low, high, low <= high
 }
 
-// GroupRows returns the length of each row group.
-func (r *Reader) GroupRows() []int64 {
-	rows := make([]int64, len(r.hashes))
-	for i, group := range r.file.RowGroups() {
-		rows[i] = group.NumRows()
+// Place says where a row group lies among a file's rows, and how many bytes it takes.
+type Place struct {
+	Run   Run
+	Bytes int64
+}
+
+// Groups returns the place of each row group.
+func (r *Reader) Groups() []Place {
+	places := make([]Place, len(r.hashes))
+	var offset int64
+	for i, group := range r.file.Metadata().RowGroups {
+		places[i] = Place{Run: Run{Offset: offset, Rows: group.NumRows}, Bytes: group.TotalCompressedSize}
+		offset += group.NumRows
 	}
-	return rows
+	return places
 }
 
 // Check reads every byte of the file, and fails with [ErrDamaged] if one has changed.
 func (r *Reader) Check() error {
 	var head [len(magic)]byte
-	if err := r.fetch(head[:], 0); err != nil {
+	if err := r.fetch(0, head[:]); err != nil {
 		return err
 	}
 	if string(head[:]) != magic {
@@ -147,124 +164,4 @@ func (r *Reader) Check() error {
 		g.Release()
 	}
 	return nil
-}
-
-// Stored is a row group that was read from a file.
-type Stored struct {
-	Group
-	offset  int64
-	columns []parquet.ColumnChunk
-}
-
-// Load reads a row group and checks its hash, but does not decode it.
-func (r *Reader) Load(index int) (*Stored, error) {
-	meta := &r.file.Metadata().RowGroups[index]
-	if meta.TotalCompressedSize < 0 || meta.FileOffset < 0 || meta.FileOffset+meta.TotalCompressedSize > r.file.Size() {
-		return nil, ErrDamaged
-	}
-	s := &Stored{offset: meta.FileOffset, columns: r.file.RowGroups()[index].ColumnChunks()}
-	s.Fields, s.data = r.Fields, borrow(int(meta.TotalCompressedSize))
-	if _, err := r.tail.ReadAt(s.data, s.offset); err != nil {
-		if err := r.fetch(s.data, s.offset); err != nil {
-			return nil, err
-		}
-	}
-	if s.hash = xxh3.Hash(s.data); hashText(s.hash) != r.hashes[index] {
-		return nil, ErrDamaged
-	}
-	s.chunks = make([]format.ColumnMetaData, len(meta.Columns))
-	start := s.offset
-	for i := range s.chunks {
-		c := &s.chunks[i]
-		*c = meta.Columns[i].MetaData
-		c.DataPageOffset, c.DictionaryPageOffset = c.DataPageOffset-start, 0
-		start += c.TotalCompressedSize
-	}
-	return s, nil
-}
-
-// Decode fills dst with the values of one column.
-func (s *Stored) Decode(col int, dst *column.Vector) error {
-	dst.Reset(s.Fields[col].Type)
-	if s.chunks[col].Statistics.NullCount == s.Rows() {
-		dst.AppendNulls(int(s.Rows()))
-		return nil
-	}
-	chunk, ok := s.columns[col].(*parquet.FileColumnChunk)
-	if !ok {
-		return ErrDamaged
-	}
-	pages := chunk.PagesFrom(window{s.data, s.offset})
-	defer pages.Close()
-	reserve(dst, int(s.Rows()), int(s.Rows()-s.chunks[col].Statistics.NullCount))
-	var entries column.Vector
-	for int64(dst.Len()) < s.Rows() {
-		page, err := pages.ReadPage()
-		if err != nil {
-			return fmt.Errorf("decoding column %q: %w", s.Fields[col].Name, err)
-		}
-		dst.Valid = append(dst.Valid, page.DefinitionLevels()...)
-		values, count := page.Data(), int(page.NumValues()-page.NumNulls())
-		if dictionary := page.Dictionary(); dictionary == nil {
-			appendValues(dst, values, count)
-		} else {
-			if entries.Count() == 0 {
-				appendValues(&entries, dictionary.Page().Data(), dictionary.Len())
-			}
-			dst.Words, dst.Bytes = lookUp(dst.Words, entries.Words, values.Int32()[:count]), lookUp(dst.Bytes, entries.Bytes, values.Int32()[:count])
-		}
-		parquet.Release(page)
-	}
-	return nil
-}
-
-// reserve makes room at once, since a row group has too many values to grow into.
-func reserve(v *column.Vector, rows, values int) {
-	v.Valid = slices.Grow(v.Valid, rows)
-	if v.Type.InBytes() {
-		v.Bytes = slices.Grow(v.Bytes, values)
-	} else {
-		v.Words = slices.Grow(v.Words, values)
-	}
-}
-
-func lookUp[T any](dst, entries []T, indexes []int32) []T {
-	if len(entries) == 0 {
-		return dst
-	}
-	dst = slices.Grow(dst, len(indexes))
-	for _, index := range indexes {
-		dst = append(dst, entries[index])
-	}
-	return dst
-}
-
-// appendValues copies count values out of a page's memory.
-func appendValues(dst *column.Vector, values encoding.Values, count int) {
-	switch values.Kind() {
-	case encoding.Boolean:
-		for i, bits := 0, values.Boolean(); i < count; i++ {
-			dst.Words = append(dst.Words, int64(bits[i/8]>>(i%8)&1))
-		}
-	case encoding.Int32:
-		for _, value := range values.Int32()[:count] {
-			dst.Words = append(dst.Words, int64(value))
-		}
-	case encoding.Double:
-		for _, value := range values.Double()[:count] {
-			dst.Words = append(dst.Words, int64(math.Float64bits(value)))
-		}
-	case encoding.ByteArray:
-		data, offsets := values.ByteArray()
-		data = bytes.Clone(data)
-		dst.Bytes = slices.Grow(dst.Bytes, count)
-		for i := range count {
-			dst.Bytes = append(dst.Bytes, data[offsets[i]:offsets[i+1]])
-		}
-	case encoding.FixedLenByteArray:
-		data, size := values.FixedLenByteArray()
-		dst.Bytes = slices.AppendSeq(dst.Bytes, slices.Chunk(bytes.Clone(data[:count*size]), size))
-	default:
-		dst.Words = append(dst.Words, values.Int64()[:count]...)
-	}
 }

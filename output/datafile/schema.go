@@ -1,7 +1,7 @@
 // Package datafile writes, splices and reads the Parquet files of a table.
 //
-// It assembles version 1 pages itself, with PLAIN and dictionary encodings only, from parquet-go's encodings and
-// formats. All decoding is parquet-go's. It does no storage of its own, and imports only column and snappy.
+// It assembles version 1 pages and takes them apart, with PLAIN and dictionary encodings only, by parquet-go's
+// encodings, codecs and formats. It does no storage of its own, and imports only column, slab and snappy.
 package datafile
 
 import (

@@ -1,6 +1,7 @@
 package datafile
 
 import (
+	"bufio"
 	"encoding/binary"
 	"fmt"
 	"io"
@@ -23,7 +24,7 @@ const (
 
 // Writer puts row groups into one Parquet file.
 type Writer struct {
-	out    io.Writer
+	out    *bufio.Writer
 	fields []column.Field
 	size   int64
 	footer format.FileMetaData
@@ -32,7 +33,11 @@ type Writer struct {
 
 // NewWriter starts a file for row groups that have the given fields.
 func NewWriter(out io.Writer, fields []column.Field) (*Writer, error) {
-	w := &Writer{out: out, fields: fields, footer: format.FileMetaData{Version: 1, Schema: schemaElements(fields), CreatedBy: "dayfold version 1.0.0"}}
+	w := &Writer{
+		out:    bufio.NewWriterSize(out, 16<<10), // for the headers and the small pages
+		fields: fields,
+		footer: format.FileMetaData{Version: 1, Schema: schemaElements(fields), CreatedBy: "dayfold version 1.0.0"},
+	}
 	for range fields {
 		w.footer.ColumnOrders = append(w.footer.ColumnOrders, format.ColumnOrder{Value: &format.TypeDefinedOrder{}})
 	}
@@ -51,22 +56,33 @@ func (w *Writer) Size() int64 { return w.size }
 // Write appends a row group.
 func (w *Writer) Write(g *Group) error {
 	group := format.RowGroup{
-		Columns: make([]format.ColumnChunk, len(g.chunks)), NumRows: g.Rows(),
-		FileOffset: w.size, TotalCompressedSize: int64(len(g.data)), Ordinal: int16(len(w.hashes)),
+		Columns:    make([]format.ColumnChunk, len(g.chunks)),
+		NumRows:    g.Rows(),
+		FileOffset: w.size,
+		Ordinal:    int16(len(w.hashes)),
 	}
-	offset := w.size
-	for i, meta := range g.chunks {
-		if meta.PathInSchema = []string{w.fields[i].Name}; meta.DataPageOffset > 0 {
-			meta.DictionaryPageOffset = offset
+	var hash xxh3.Hasher
+	for i, chunk := range g.chunks {
+		meta := chunk.meta
+		meta.PathInSchema = []string{w.fields[i].Name}
+		if meta.DataPageOffset > 0 {
+			meta.DictionaryPageOffset = w.size
 		}
-		meta.DataPageOffset += offset
+		meta.DataPageOffset += w.size
 		group.Columns[i].MetaData = meta
 		group.TotalByteSize += meta.TotalUncompressedSize
-		offset += meta.TotalCompressedSize
+		group.TotalCompressedSize += meta.TotalCompressedSize
+		for _, piece := range chunk.pages {
+			_, _ = hash.Write(piece) // never fails
+			if err := w.write(piece); err != nil {
+				return err
+			}
+		}
 	}
-	w.footer.RowGroups, w.footer.NumRows = append(w.footer.RowGroups, group), w.footer.NumRows+group.NumRows
-	w.hashes = append(w.hashes, hashText(g.hash))
-	return w.write(g.data)
+	w.footer.RowGroups = append(w.footer.RowGroups, group)
+	w.footer.NumRows += group.NumRows
+	w.hashes = append(w.hashes, hashText(hash.Sum64()))
+	return nil
 }
 
 // Close writes the footer, with the caller's description of the contents, and returns the footer's hash.
@@ -77,7 +93,10 @@ func (w *Writer) Close(contents string) (hash string, err error) {
 		return "", err
 	}
 	footer = append(binary.LittleEndian.AppendUint32(footer, uint32(len(footer))), magic...)
-	return hashText(xxh3.Hash(footer)), w.write(footer)
+	if err := w.write(footer); err != nil {
+		return "", err
+	}
+	return hashText(xxh3.Hash(footer)), w.out.Flush()
 }
 
 func hashText(hash uint64) string { return fmt.Sprintf("%016x", hash) }

@@ -15,6 +15,10 @@ type blockReader struct {
 	part   *part
 	blocks csvread.Blocks
 
+	// lastSurvey is a copy of what the last piece showed, which was of lastSegment.
+	lastSurvey  schema.Survey
+	lastSegment *segment
+
 	// lanes are bound to a header, a view and the year of a file's day.
 	year   int
 	header *schema.Header
@@ -44,10 +48,14 @@ type lane struct {
 const textSample = 256
 
 func (r *blockReader) start(p *part) {
+	prior := p.segment.input.Prior
+	if r.lastSegment == p.segment {
+		prior = &r.lastSurvey
+	}
 	r.part = p
 	r.blocks.Reset(p.piece, r.worker.round.builder.def.BadRowLimit())
 	if p.survey.Columns == nil {
-		p.survey = newSurvey(p)
+		p.survey = newSurvey(p, prior)
 	}
 	for i := range p.survey.Columns {
 		p.survey.Columns[i].Handling = schema.Handling{}
@@ -61,14 +69,13 @@ func (r *blockReader) start(p *part) {
 	r.updateGuess()
 }
 
-// newSurvey starts from what an earlier reading of the whole delivery showed, if there was one.
-func newSurvey(p *part) schema.Survey {
+// newSurvey starts from what the piece before or an earlier reading of the whole delivery showed, if there was one.
+func newSurvey(p *part, prior *schema.Survey) schema.Survey {
 	survey := schema.Survey{
 		Names:      p.header.Names,
 		Columns:    make([]schema.Observation, len(p.header.Names)),
 		Semicolons: p.piece.Layout.Separator() == ';',
 	}
-	prior := p.segment.input.Prior
 	for i := range survey.Columns {
 		survey.Columns[i].Absent = p.header.Unnamed[i]
 		if prior != nil && i < len(prior.Columns) {
@@ -311,6 +318,8 @@ func (r *blockReader) fault(row int, reason string) *csvread.Fault {
 }
 
 func (r *blockReader) finish() {
+	r.lastSegment = r.part.segment
+	r.lastSurvey.Columns = append(r.lastSurvey.Columns[:0], r.part.survey.Columns...)
 	r.part.bad = r.blocks.Bad
 	if r.blocks.Skipped != (csvread.Skipped{}) {
 		r.part.skipped = new(r.blocks.Skipped)

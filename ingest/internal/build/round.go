@@ -2,6 +2,8 @@ package build
 
 import (
 	"context"
+	"math"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -24,12 +26,12 @@ type round struct {
 	// visited, if set, has the only fields that visit looks at.
 	visited []int
 
-	// workers and buffers hold the idle ones. There is a worker for each core,
-	// and one buffer more, so that reading goes on while all of them encode.
+	// workers holds the idle ones.
 	workers chan *worker
-	buffers chan []byte
-	// backlog bounds the row groups that are being made or wait to be written.
+	// backlog bounds the jobs whose row groups are being made or wait to be written.
 	backlog *semaphore.Weighted
+	// left is the weight of the rows that are still to be encoded.
+	left atomic.Int64
 }
 
 // Run carries out an order. Its tasks run side by side, so that one's writes overlap with another's parsing.
@@ -54,6 +56,9 @@ func (b *Builder) Run(ctx context.Context, stage *output.Stage, order *Order) ([
 // runAll fills in the result of each task that finishes.
 func (r *round) runAll(ctx context.Context, tasks []Task, results []*Result) error {
 	b := r.builder
+	for i := range tasks {
+		r.left.Add(tasks[i].weight())
+	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(b.cores, 16))
 	run := r.run
@@ -77,58 +82,49 @@ func (b *Builder) newRound(spec *Spec, cores int) *round {
 		guess:   b.Rules.NewGuess(spec.Base, spec.Settled),
 		codec:   datafile.Codecs[b.def.Compression],
 		workers: make(chan *worker, cores),
-		buffers: make(chan []byte, cores+1),
-		backlog: semaphore.NewWeighted(int64(2*cores + 1)),
+		backlog: semaphore.NewWeighted(int64(cores + 2)),
 	}
 	for range cap(r.workers) {
 		r.workers <- newWorker(r)
 	}
-	for range cap(r.buffers) {
-		r.buffers <- nil
-	}
 	return r
+}
+
+// fairShare returns what each worker has still to do, if all are to end together.
+func (r *round) fairShare() int64 {
+	if cap(r.workers) == 1 {
+		return math.MaxInt64
+	}
+	return r.left.Load() / int64(cap(r.workers))
 }
 
 // run carries out one task.
 func (r *round) run(ctx context.Context, task *Task) (*Result, error) {
-	jobs, err := r.divide(ctx, task)
+	segments, err := r.segments(ctx, task)
 	if err != nil {
 		return nil, err
 	}
 	reading, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	started := make(chan *job, len(jobs))
-	go func() {
-		defer close(started)
-		for _, j := range jobs {
-			if r.backlog.Acquire(reading, int64(cap(j.groups))) != nil {
-				return
-			}
-			started <- j
-			go j.run(reading)
-		}
-	}()
+	jobs := make(chan *job, cap(r.workers)+2)
+	go r.dispatch(reading, task, segments, jobs)
 
 	// Every job is drained, also after an error, so that the workers and the backlog are given back.
 	out := newSink(r, task)
-	for j := range started {
-		for future := range j.groups {
-			span := <-future
-			if reading.Err() != nil {
-				continue
+	for j := range jobs {
+		for p := range j.products {
+			if reading.Err() == nil {
+				if err := out.take(ctx, p); err != nil {
+					stop(err)
+				}
 			}
-			if err := out.take(ctx, span); err != nil {
-				stop(err)
-			}
+			p.release()
 		}
-		r.backlog.Release(int64(cap(j.groups)))
+		r.backlog.Release(1)
 	}
 	if err := context.Cause(reading); err != nil {
 		out.abort()
 		return nil, err
 	}
-	if err := out.finishFile(); err != nil {
-		return nil, err
-	}
-	return out.result, nil
+	return out.finish()
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/dayfold/dayfold/ingest/internal/csvread"
 	"github.com/dayfold/dayfold/internal/column"
 	"github.com/dayfold/dayfold/output"
@@ -27,6 +29,9 @@ type sink struct {
 	rows       []int64 // of each unit
 	firstInput int
 
+	// finishing completes the file before it, and is alone in touching the result's files.
+	finishing errgroup.Group
+
 	// tally adds up the parts of the delivery that is coming in.
 	tally *part
 }
@@ -35,56 +40,64 @@ func newSink(r *round, task *Task) *sink {
 	return &sink{round: r, task: task, result: &Result{Yields: make([]Yield, len(task.Inputs))}}
 }
 
-func (s *sink) take(ctx context.Context, span *encodedSpan) error {
-	if span.err != nil {
-		return span.err
+// take writes a row group, and adds up the parts that came with it.
+func (s *sink) take(ctx context.Context, p *product) error {
+	if p.err != nil {
+		return p.err
 	}
-	if span.group != nil {
-		defer span.group.Release()
+	if s.round.spec.Goal == WriteRows && len(p.shares) > 0 {
+		if err := s.write(ctx, p); err != nil {
+			return err
+		}
 	}
-	if s.writer != nil && s.endsFile(span) {
+	for _, finished := range p.parts {
+		if err := s.account(ctx, finished); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sink) write(ctx context.Context, p *product) error {
+	if s.writer != nil && s.endsFile(p) {
 		if err := s.finishFile(); err != nil {
 			return err
 		}
 	}
-	if s.writer == nil && s.round.spec.Goal == WriteRows {
-		writer, err := s.round.stage.CreateFile(ctx, span.fields)
+	if s.writer == nil {
+		writer, err := s.round.stage.CreateFile(ctx, p.fields)
 		if err != nil {
 			return err
 		}
 		s.writer = writer
-		s.fields = span.fields
-		s.firstInput = span.parts[0].segment.index
+		s.fields = p.fields
+		s.firstInput = p.shares[0].input
 	}
-	if slices.Equal(span.fields, s.fields) {
-		s.columns = span.columns
+	if slices.Equal(p.fields, s.fields) {
+		s.columns = p.columns
 	}
-	for _, p := range span.parts {
-		if err := s.account(ctx, p); err != nil {
-			return err
+	for _, share := range p.shares {
+		if s.firstInput+len(s.rows) == share.input {
+			s.rows = append(s.rows, 0)
 		}
+		s.rows[len(s.rows)-1] += share.rows
 	}
-	if span.group == nil {
+	if p.group == nil {
 		return nil
 	}
-	return s.writer.Write(span.group)
+	return s.writer.Write(p.group)
 }
 
-// endsFile reports whether a span has to start a new file: at a day border once the open one is full, or for another schema.
-func (s *sink) endsFile(span *encodedSpan) bool {
-	startsDay := span.parts[0].segment.input.Day != s.task.Inputs[s.firstInput+len(s.rows)-1].Day
+// endsFile reports whether a product has to start a new file: at a day border once the open one is full, or for another schema.
+func (s *sink) endsFile(p *product) bool {
+	startsDay := s.task.Inputs[p.shares[0].input].Day != s.task.Inputs[s.firstInput+len(s.rows)-1].Day
 	isFull := s.writer.Size() >= partition.FileBytes
-	return startsDay && isFull || span.group != nil && !slices.Equal(span.fields, s.fields)
+	return startsDay && isFull || p.group != nil && !slices.Equal(p.fields, s.fields)
 }
 
-// account adds a part to its input's yield, and to the open file's units.
+// account adds a part to its input's yield.
 func (s *sink) account(ctx context.Context, p *part) error {
 	in := p.segment.input
-	if s.firstInput+len(s.rows) == p.segment.index {
-		s.rows = append(s.rows, 0)
-	}
-	s.rows[len(s.rows)-1] += int64(p.kept)
-
 	yield := &s.result.Yields[p.segment.index]
 	yield.Rows += int64(p.kept)
 	yield.Digest += p.digest
@@ -118,34 +131,8 @@ func (s *sink) showProgress(p *part) {
 	case in.Stored():
 		progress(p.segment.weight)
 	default:
-		progress(int64(float64(p.size()) * float64(in.Size) / float64(max(p.segment.weight, 1))))
+		progress(int64(float64(p.size) * float64(in.Size) / float64(max(p.segment.weight, 1))))
 	}
-}
-
-// add takes in the next part of the same delivery.
-func (p *part) add(next *part) {
-	if p.err == nil || !isFault(next.err) { // a file that changed under us may only seem faulty
-		p.err = cmp.Or(next.err, p.err)
-	}
-	p.read += next.read
-	p.kept += next.kept
-	p.bad = append(p.bad, next.bad...)
-	if p.skipped == nil {
-		p.skipped = next.skipped
-	} else if next.skipped != nil {
-		p.skipped.Add(*next.skipped)
-	}
-	p.content = next.content
-	p.misfit.add(next.misfit)
-	p.mark.raise(next.mark)
-	for i := range min(len(p.survey.Columns), len(next.survey.Columns)) {
-		p.survey.Columns[i].Add(&next.survey.Columns[i])
-	}
-}
-
-func isFault(err error) bool {
-	_, ok := err.(*csvread.Fault) //nolint:errorlint // faults are never wrapped here
-	return ok
 }
 
 // conclude describes a delivery that has been read to its end, and stores its bad rows.
@@ -202,26 +189,50 @@ func (s *sink) quarantine(ctx context.Context, file string, rows []csvread.BadRo
 	return s.round.stage.PutQuarantine(ctx, lines.Bytes())
 }
 
+// finishFile has the open file completed while the next one is written, since it takes a while to reach the disk.
 func (s *sink) finishFile() error {
-	if s.writer == nil {
-		return nil
+	if err := s.finishing.Wait(); err != nil || s.writer == nil {
+		return err
 	}
+	writer := s.writer
+	file := File{Fields: s.fields, FirstInput: s.firstInput, Rows: s.rows}
+	columns := s.columns
 	if described := s.round.spec.Described; described != nil {
-		s.columns = described
+		columns = described
 	}
+	yields := slices.Clone(s.result.Yields[s.firstInput:][:len(s.rows)])
 	unit := func(i int) partition.Unit {
-		at := s.firstInput + i
-		return UnitOf(&s.task.Inputs[at].Input, s.rows[i], s.result.Yields[at].Read)
+		return UnitOf(&s.task.Inputs[file.FirstInput+i].Input, file.Rows[i], yields[i].Read)
 	}
-	f, err := s.writer.Finish(s.round.spec.Charter, s.columns, len(s.rows), unit)
-	s.result.Files = append(s.result.Files, File{ID: f.ID, Size: f.Size, Hash: f.Hash, Fields: s.fields, FirstInput: s.firstInput, Rows: s.rows})
 	s.writer = nil
 	s.rows = nil
-	return err
+	s.finishing.Go(func() error {
+		written, err := writer.Finish(s.round.spec.Charter, columns, len(file.Rows), unit)
+		file.ID = written.ID
+		file.Size = written.Size
+		file.Hash = written.Hash
+		s.result.Files = append(s.result.Files, file)
+		return err
+	})
+	return nil
+}
+
+// finish completes the last file.
+func (s *sink) finish() (*Result, error) {
+	err := s.finishFile()
+	if err == nil {
+		err = s.finishing.Wait()
+	}
+	if err != nil {
+		s.abort()
+		return nil, err
+	}
+	return s.result, nil
 }
 
 // abort gives up the open file. The finished ones are the stage's to discard.
 func (s *sink) abort() {
+	_ = s.finishing.Wait() // the task has failed anyway
 	if s.writer != nil {
 		s.writer.Abort()
 	}

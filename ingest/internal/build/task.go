@@ -1,8 +1,8 @@
 // Package build carries out the tasks of a plan: it turns deliveries and stored rows into data files, on all cores
 // and in bounded memory. It decides nothing about what to load; what it learns goes back to the planner.
 //
-// A task's inputs are divided into jobs. Each job reads its inputs into spans, a worker makes each span a row
-// group, and a sink writes the groups in order. The package imports source, csvread, schema, shape, output and the leaves.
+// A task's inputs are divided into jobs. A feeder reads a job's inputs in small spans, a worker encodes those
+// into a row group, and a sink writes the groups in order. The package imports source, csvread, schema, shape, output and the leaves.
 package build
 
 import (
@@ -62,6 +62,13 @@ type Task struct {
 	Key       string              `json:"key"`
 	Partition partition.Partition `json:"partition"`
 	Inputs    []Input             `json:"inputs"`
+}
+
+func (t *Task) weight() (bytes int64) {
+	for i := range t.Inputs {
+		bytes += weightOf(&t.Inputs[i])
+	}
+	return bytes
 }
 
 // Input is one unit of a task.
