@@ -36,7 +36,7 @@ func (n *number) read(text []byte, convention Traits, s Spelling) (traits Traits
 }
 
 func (n *number) readPlain(text []byte, convention Traits, s Spelling) (traits Traits, known bool) {
-	if special, ok := specialDoubles[string(text)]; ok {
+	if special, ok := specialDouble(text); ok {
 		*n = number{digits: n.digits[:0], special: special, fraction: true}
 		return Fraction, true
 	}
@@ -59,10 +59,16 @@ func (n *number) readPlain(text []byte, convention Traits, s Spelling) (traits T
 	return Text, true
 }
 
-var specialDoubles = map[string]float64{
-	"NaN": math.NaN(), "nan": math.NaN(),
-	"inf": math.Inf(1), "Inf": math.Inf(1), "+Inf": math.Inf(1), "Infinity": math.Inf(1),
-	"-inf": math.Inf(-1), "-Inf": math.Inf(-1), "-Infinity": math.Inf(-1),
+func specialDouble(text []byte) (_ float64, isSpecial bool) {
+	switch string(text) {
+	case "NaN", "nan":
+		return math.NaN(), true
+	case "inf", "Inf", "+Inf", "Infinity":
+		return math.Inf(1), true
+	case "-inf", "-Inf", "-Infinity":
+		return math.Inf(-1), true
+	}
+	return 0, false
 }
 
 // isAddress tells 192.168.100.200 from a number with thousands points.

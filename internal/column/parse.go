@@ -52,14 +52,27 @@ func (r *Reading) Parse(dst *Vector, text *Cells) (seen Traits, misfits []int) {
 				break
 			}
 		}
-		v.read(text.At(at), r)
+		cell := text.At(at)
+		v.read(cell, r)
 		seen |= v.traits
-		if !v.traits.Has(Marker) && r.store(dst, at-len(nulls), &v, text.At(at)) {
-			continue
+		isStored := !v.traits.Has(Marker) && r.store(dst, at-len(nulls), &v, cell)
+		// A cell that takes time often stands all the way down: the file's date, or a mark for no value.
+		end := at + 1
+		for !r.Type.InBytes() && end < len(cells) && bytes.Equal(text.At(end), cell) {
+			end++
 		}
-		if nulls = append(nulls, at); !v.traits.Has(Marker) {
-			misfits = append(misfits, at)
+		for i := at; i < end; i++ {
+			switch {
+			case !isStored && v.traits.Has(Marker):
+				nulls = append(nulls, i)
+			case !isStored:
+				nulls = append(nulls, i)
+				misfits = append(misfits, i)
+			case i > at:
+				dst.Words[i-len(nulls)] = dst.Words[at-len(nulls)]
+			}
 		}
+		at = end - 1
 	}
 	if !r.Type.InBytes() {
 		dst.Words = dst.Words[:len(cells)-len(nulls)]
@@ -105,7 +118,7 @@ func (r *Reading) quickParser() quickParser {
 	case Bool:
 		return quickBools
 	case Int64:
-		return quickIntegers
+		return quickWholeNumbers
 	case Double:
 		return quickDoubles
 	case Date:

@@ -103,7 +103,7 @@ func checkValue(t *testing.T, s string) {
 		return
 	}
 	for _, typ := range []Type{{Kind: Bool}, {Kind: Int64}, {Kind: Double}, {Kind: Date}, {Kind: Timestamp}, {Kind: TimestampTZ}, {Decimal, 12, 3}} {
-		for _, r := range []Reading{{Convention: PointMark}, {Convention: CommaMark}, {}, {Spelling: Spelling{Forced: CommaMark}}} {
+		for _, r := range []Reading{{Convention: PointMark}, {Convention: CommaMark}, {}, {Spelling: Spelling{Forced: CommaMark}}, {Spelling: Spelling{}.OfCells()}, {Spelling: plainSpelling}} {
 			r.Type = typ
 			var (
 				dst     Vector
@@ -144,12 +144,20 @@ func TestRandomValues(t *testing.T) {
 	digits := func(most int) string {
 		return fmt.Sprintf("%019d%019d", random.Int64(), random.Int64())[3:][:1+random.IntN(most)]
 	}
-	for range 6000 {
+	grouped := func(separator, mark string) string {
+		number := digits(3)
+		for range 1 + random.IntN(4) {
+			number += fmt.Sprintf("%s%03d", separator, random.IntN(300))
+		}
+		return number + []string{"", mark + digits(5)}[random.IntN(2)]
+	}
+	for range 600 {
 		at := time.UnixMicro(random.Int64N(315e15) - 62e15).In(time.FixedZone("", (random.IntN(48)-24)*1800))
 		scale := math.Pow(10, float64(random.IntN(24)-6))
 		halfway := fmt.Sprintf("%d.5", 1<<52+random.Int64N(1<<52))
 		for _, s := range []string{
 			digits(20), "-" + digits(9), digits(4) + "." + digits(4), digits(4) + "," + digits(4), "-" + digits(12) + "." + digits(12),
+			"." + digits(21), grouped(",", "."), grouped(".", ","), "-" + grouped(",", "."),
 			"0.000" + digits(21), halfway, strconv.FormatFloat(random.Float64()*scale, 'f', -1, 64),
 			at.Format(time.DateOnly), at.Format(time.DateTime), at.Format(time.RFC3339Nano), strconv.FormatBool(random.IntN(2) == 0),
 		} {

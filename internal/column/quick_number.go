@@ -56,10 +56,10 @@ func isMinus(c byte) int {
 	return 0
 }
 
-func quickIntegers(dst []int64, text []byte, cells []scan.Span, _ *Reading) (n int, seen Traits) {
+// plainIntegers stops at the first cell that is not digits, after any minus sign.
+func plainIntegers(dst []int64, text []byte, cells []scan.Span) (n int, seen Traits) {
 	dst = dst[:len(cells)]
-	n = shortNumbers(dst, text, cells, &wholeFormat)
-	for i := n; i < len(cells); i++ {
+	for i := range cells {
 		cell := text[cells[i].Start:cells[i].End]
 		if len(cell) == 0 {
 			break
@@ -140,7 +140,7 @@ func (s shape) traits(mark byte, r *Reading) (seen Traits) {
 	return seen
 }
 
-// plainDecimal reads digits with at most one mark between them, 19 digits at most. It returns no shape for anything else.
+// plainDecimal reads digits with at most one mark between them or a point before them, 19 digits at most. It returns no shape for anything else.
 func plainDecimal(cell []byte, mark byte) (mantissa uint64, fraction, sign int, s shape) {
 	if len(cell) == 0 {
 		return 0, 0, 0, 0
@@ -155,7 +155,7 @@ func plainDecimal(cell []byte, mark byte) (mantissa uint64, fraction, sign int, 
 	if marked {
 		fraction = length - whole - 1
 	}
-	if whole == 0 || startsWithZero && (whole > 1 || !marked && sign == 1) || marked && (fraction == 0 || cell[sign+whole] != mark) {
+	if whole == 0 && (mark != '.' || !marked) || startsWithZero && (whole > 1 || !marked && sign == 1) || marked && (fraction == 0 || cell[sign+whole] != mark) {
 		return 0, 0, 0, 0
 	}
 	var bad uint64
@@ -174,7 +174,7 @@ func plainDecimal(cell []byte, mark byte) (mantissa uint64, fraction, sign int, 
 	if bad != 0 {
 		return 0, 0, 0, 0
 	}
-	return mantissa, fraction, sign, shapeOf(whole, fraction, startsWithZero)
+	return mantissa, fraction, sign, shapeOf(whole, fraction, startsWithZero || whole == 0)
 }
 
 func onlyZeros(digits []byte) bool {
@@ -211,9 +211,15 @@ func quickDoubles(dst []int64, text []byte, cells []scan.Span, r *Reading) (n in
 		shapes = fixedShapes(dst[:n], fraction)
 	}
 	for i := n; i < len(cells); i++ {
-		mantissa, fraction, sign, s := plainDecimal(text[cells[i].Start:cells[i].End], mark)
+		cell := text[cells[i].Start:cells[i].End]
+		mantissa, fraction, sign, s := plainDecimal(cell, mark)
 		if s&^undecided == 0 {
-			break
+			g := r.readGrouped(cell)
+			if g.traits == 0 {
+				break
+			}
+			mantissa, fraction, sign, s = g.mantissa, g.fraction, g.sign, 0
+			seen |= g.traits
 		}
 		// Both operands are exact, so the one rounding of the division is the correct one.
 		f := float64(int64(mantissa)) / doublePowers[fraction]
@@ -227,7 +233,7 @@ func quickDoubles(dst []int64, text []byte, cells []scan.Span, r *Reading) (n in
 		}
 		dst[i], shapes, n = int64(math.Float64bits(f)|uint64(sign)<<63), shapes|s, i+1
 	}
-	return n, shapes.traits(mark, r)
+	return n, seen | shapes.traits(mark, r)
 }
 
 // fixedShapes returns the shapes of doubles that were all written with the same number of decimals.

@@ -36,7 +36,7 @@ type chunk struct {
 type habits struct {
 	values     snappy.Choice
 	dictionary snappy.Choice
-	patience   patience
+	setback    setback
 }
 
 // openPage has either indexes or plain values.
@@ -101,7 +101,6 @@ func (c *chunk) reset(field column.Field, p *pager) {
 	}
 	*c = chunk{pager: p, field: field, bounds: c.bounds, habits: c.habits, dict: c.dict, open: c.open}
 	c.indexing = field.Type.Kind == column.String || field.Type.Kind != column.Bool && !field.Type.InBytes()
-	c.habits.patience.startGroup()
 	c.bounds.reset()
 	c.dict.reset()
 	c.open.reset()
@@ -136,6 +135,9 @@ func (c *chunk) addRows(rows, nulls int, valid []byte) {
 }
 
 func (c *chunk) append(v *column.Vector, outlook Outlook) {
+	if isFirst := c.rows == c.nulls; isFirst && c.habits.setback.skipsGroup(outlook) {
+		c.indexing = false
+	}
 	rest := *v
 	if c.indexing {
 		c.appendIndexed(&rest, outlook)
@@ -157,22 +159,15 @@ func (c *chunk) appendIndexed(v *column.Vector, outlook Outlook) {
 	for c.indexing && v.Len() > 0 {
 		some := v.Cut(min(v.Len(), step))
 		c.addRows(some.Len(), some.Len()-some.Count(), some.Valid)
-		before := c.dict.memory()
+		entries := c.dict.len()
+		memory := c.dict.memory()
 		c.dict.index(c.open.growIndexes(some.Count()), &some)
-		c.pager.dictionaryRoom -= c.dict.memory() - before
-		if c.dict.memory() > before && !c.dictionaryPays(outlook) {
+		c.pager.dictionaryRoom -= c.dict.memory() - memory
+		if c.dict.len() > entries && !c.dictionaryPays(entries, outlook) {
+			c.noteSetback(outlook)
 			c.stopIndexing()
 		}
 	}
-}
-
-func (c *chunk) dictionaryPays(outlook Outlook) bool {
-	if c.pager.dictionaryRoom < 0 {
-		return false
-	}
-	values := c.rows - c.nulls
-	expected := max(outlook.Rows, c.rows) * values / c.rows
-	return c.dict.pays(values, expected) || c.habits.patience.waits(&c.dict, values, expected, outlook.Days)
 }
 
 // stopIndexing keeps the dictionary only if a closed page needs it.

@@ -126,12 +126,18 @@ func (d *dictionary) indexWords(dst []int32, words []int64) {
 
 // findWords takes an empty slot for entry 0. If that is the word after all, 0 is its index.
 func findWords(dst []int32, words []int64, slots []int32, known []int64, shift uint, missed *[step]uint16) (misses int) {
+	// The loads miss the cache. They overlap only in a loop in which nothing else waits for them.
+	var differs [step]uint8
 	for i, word := range words[:len(dst)] {
 		index := slots[wordSlot(word, shift)] - 1
 		index &^= index >> 31
-		differs := known[index] ^ word
-		dst[i], missed[misses&(step-1)] = index, uint16(i)
-		misses += int(uint64(differs|-differs) >> 63)
+		other := known[index] ^ word
+		dst[i] = index
+		differs[i&(step-1)] = uint8(uint64(other|-other) >> 63)
+	}
+	for i, isMiss := range differs[:len(dst)] {
+		missed[misses&(step-1)] = uint16(i)
+		misses += int(isMiss)
 	}
 	return misses
 }

@@ -17,8 +17,8 @@ const (
 	largestPage  = 256 << 10
 	smallestPage = 1 << 10
 	// openPagesBytes is shared out among the open pages, and dictionariesBytes goes to the dictionaries that ask first.
-	openPagesBytes    = 8 << 20
-	dictionariesBytes = 16 << 20
+	openPagesBytes    = 4 << 20
+	dictionariesBytes = 12 << 20
 )
 
 // How many percent of size a page may give up to be compressed several times faster.
@@ -33,6 +33,9 @@ type pager struct {
 	textTolerance int
 	// dictionaryRoom is what is left of dictionariesBytes.
 	dictionaryRoom int
+	// largeDictionaries counts those that have grown past fewNumbers.
+	fewNumbers        int
+	largeDictionaries int
 
 	levels []byte
 	runs   []byte
@@ -46,6 +49,8 @@ func (p *pager) reset(fields []column.Field, codec Codec) {
 	p.memory.release()
 	p.pageBytes = min(max(openPagesBytes/max(len(fields), 1), smallestPage), largestPage)
 	p.dictionaryRoom = dictionariesBytes
+	p.fewNumbers = fewNumbers(max(len(fields), 1))
+	p.largeDictionaries = 0
 	texts := 0
 	for _, field := range fields {
 		if field.Type.Kind == column.String {

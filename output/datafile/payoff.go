@@ -1,6 +1,8 @@
 package datafile
 
-import "math"
+import (
+	"math"
+)
 
 // A dictionary that does not pay costs time and bytes, so it is given up as early as that can be known.
 
@@ -10,41 +12,75 @@ const (
 	// mostEntries and mostText keep a dictionary quick to fill and to read.
 	mostEntries = 1 << 17
 	mostText    = 2 << 20
+	// Numbers gain less from a dictionary than texts do, so only this many columns of a row group may have more than a few.
+	largeDictionaries = 2
 )
 
-func (d *dictionary) isFull() bool { return d.len() > mostEntries || len(d.plain) > mostText }
+// fewNumbers returns how many entries every one of so many columns can have without crowding the processor's cache.
+func fewNumbers(columns int) int { return min(max((1<<20)/columns, 1<<8), 1<<14) }
 
-// pays reports whether the values so far repeat often enough for a chunk of the expected length.
-// Drawing n values from a pool of p gives p(1-e^(-n/p)) distinct ones, so a few thousand values
-// show whether the pool is larger than the chunk could afford.
-func (d *dictionary) pays(values, expected int) bool {
-	if d.isFull() {
+// dictionaryPays judges a dictionary that has just grown from so many entries.
+func (c *chunk) dictionaryPays(before int, outlook Outlook) bool {
+	d := &c.dict
+	p := c.pager
+	most := mostEntries
+	if len(d.words) > 0 && before <= p.fewNumbers {
+		if p.largeDictionaries == largeDictionaries {
+			most = p.fewNumbers
+		} else if d.len() > p.fewNumbers {
+			p.largeDictionaries++
+		}
+	}
+	if p.dictionaryRoom < 0 || d.len() > most || len(d.plain) > mostText {
 		return false
 	}
+	values := c.rows - c.nulls
+	expected := max(outlook.Rows, c.rows) * values / c.rows
+	return d.repeatsEnough(values, expected, most) || c.awaitsNextDay(values, expected, outlook.Days)
+}
+
+// repeatsEnough reports whether the values so far repeat often enough for a chunk of the expected length.
+// Drawing n values from a pool of p gives p(1-e^(-n/p)) distinct ones, so a few thousand values
+// show whether the pool is larger than the chunk could afford.
+func (d *dictionary) repeatsEnough(values, expected, most int) bool {
 	if values < min(firstLook, expected) || d.len() <= 1 {
 		return true
 	}
-	pool := min(0.6*float64(max(expected, values)), mostEntries)
+	pool := min(0.6*float64(expected), float64(most))
 	return float64(d.len()) <= -pool*math.Expm1(-float64(values)/pool)
 }
 
-// patience lets a dictionary see the second day. Many feeds list the same things every day, each of them once.
-type patience struct {
-	// rest is the number of row groups for which the column goes without, after it has waited in vain.
-	rest int
-}
-
-func (p *patience) startGroup() { p.rest = max(p.rest-1, 0) }
-
-// waits reports whether a dictionary that has not paid so far may go on.
-func (p *patience) waits(d *dictionary, values, expected, days int) bool {
-	const fewestDays, restingGroups = 3, 8
-	if p.rest > 0 || days < fewestDays || expected/days > mostEntries {
+// awaitsNextDay lets a dictionary see half of the second day. Many feeds list the same things every day, each of them once.
+func (c *chunk) awaitsNextDay(values, expected, days int) bool {
+	const fewestDays = 3
+	if days < fewestDays {
 		return false
 	}
-	if values < expected/days*3/2+firstLook && !d.isFull() {
-		return true
+	day := expected / days
+	dayFits := day <= mostEntries && len(c.dict.plain)/values*day <= mostText
+	if len(c.dict.words) > 0 {
+		dayFits = day <= c.pager.fewNumbers/2
 	}
-	p.rest = restingGroups
-	return false
+	return dayFits && values < day*3/2+firstLook
+}
+
+// setback remembers a dictionary that took long to turn out useless, so that the next row groups need not find that out again.
+type setback struct {
+	// groups is how many of them go without, unless they are much longer than rows.
+	groups int
+	rows   int
+}
+
+// noteSetback is for a dictionary that is being given up.
+func (c *chunk) noteSetback(outlook Outlook) {
+	const groups, costlyBytes = 8, 128 << 10
+	if c.dict.memory() > costlyBytes && c.rows < outlook.Rows*2/3 {
+		c.habits.setback = setback{groups: groups, rows: outlook.Rows}
+	}
+}
+
+// skipsGroup is asked once for each row group.
+func (s *setback) skipsGroup(outlook Outlook) bool {
+	s.groups--
+	return s.groups >= 0 && outlook.Rows <= s.rows*3/2
 }

@@ -17,8 +17,12 @@ func (b *Blocks) Cells(col int) *column.Cells {
 	if len(b.rows) == 0 {
 		return c
 	}
-	n, spaced := b.index.Gather(c.Spans, c.Valid, b.text, b.rows, col, layout.syntax.Quote)
-	if spaced || layout.options.Nulls != nil {
+	var n int
+	needsCare := layout.options.Nulls != nil || b.row(0).startsWithSpace(col)
+	if !needsCare {
+		n, needsCare = b.index.Gather(c.Spans, c.Valid, b.text, b.rows, col, layout.syntax.Quote)
+	}
+	if needsCare {
 		n = b.gatherCarefully(col)
 	}
 	c.Spans = c.Spans[:n]
@@ -97,23 +101,45 @@ func unwrapFormulas(c *column.Cells) {
 
 // gatherCarefully also trims spaces, and applies the nulls setting.
 func (b *Blocks) gatherCarefully(col int) (n int) {
-	options, quote := b.piece.Layout.options, b.piece.Layout.syntax.Quote
+	options := b.piece.Layout.options
+	quote := b.piece.Layout.syntax.Quote
+	isPlain := options.Nulls == nil && (options.Trim == nil || *options.Trim)
+	text := b.text
+	ends := b.index.Ends[col:]
+	spans := b.cells.Spans
+	valid := b.cells.Valid[:len(b.rows)]
 	for row, at := range b.rows {
-		field := b.text[b.index.Ends[int(at)+col]+1 : b.index.Ends[int(at)+col+1]]
-		cell := trimSpaces(field)
-		if len(cell) >= 2 && cell[0] == quote {
-			cell = cell[1 : len(cell)-1]
-		} else if options.Trim != nil && !*options.Trim {
-			cell = bytes.TrimSuffix(field, []byte("\r"))
+		// Nearly every such cell is bare, after one space.
+		span := scan.Span{Start: ends[at] + 2, End: ends[at+1]}
+		isBare := isPlain && span.Start < span.End && text[span.Start-1] == ' ' &&
+			text[span.Start] > ' ' && text[span.Start] != quote && text[span.End-1] > ' '
+		if !isBare {
+			span = b.trim(text[span.Start-1 : span.End])
 		}
-		if b.cells.Valid[row] = 0; len(cell) == 0 || options.Nulls != nil && slices.Contains(*options.Nulls, string(cell)) {
-			continue
+		valid[row] = 0
+		if span.Start < span.End {
+			valid[row] = 1
+			spans[n] = span
+			n++
 		}
-		start := uint32(cap(b.text) - cap(cell))
-		b.cells.Valid[row], b.cells.Spans[n] = 1, scan.Span{Start: start, End: start + uint32(len(cell))}
-		n++
 	}
 	return n
+}
+
+// trim returns where a field has its value. That is nowhere for a null.
+func (b *Blocks) trim(field []byte) scan.Span {
+	options := b.piece.Layout.options
+	cell := trimSpaces(field)
+	if len(cell) >= 2 && cell[0] == b.piece.Layout.syntax.Quote {
+		cell = cell[1 : len(cell)-1]
+	} else if options.Trim != nil && !*options.Trim {
+		cell = bytes.TrimSuffix(field, []byte("\r"))
+	}
+	if len(cell) == 0 || options.Nulls != nil && slices.Contains(*options.Nulls, string(cell)) {
+		return scan.Span{}
+	}
+	start := uint32(cap(b.text) - cap(cell))
+	return scan.Span{Start: start, End: start + uint32(len(cell))}
 }
 
 // Column fills dst with one column of the block, as text that aliases the piece.

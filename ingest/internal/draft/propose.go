@@ -75,7 +75,14 @@ func propose(b *Basis, l *Ledger, n *names) (*proposal, Move, error) {
 		p.reads, complete = p.knownReads(l)
 		p.columns.base = baseColumns(b, p)
 		if !complete && b.parses() {
-			return nil, Move{Build: firstReading(b, l, p)}, nil
+			move, isNews := holdLookalikes(b, l, p, &request)
+			if isNews {
+				continue
+			}
+			if move == nil {
+				move = &Move{Build: firstReading(b, l, p)}
+			}
+			return nil, *move, nil
 		}
 
 		var move *Move
