@@ -6,7 +6,6 @@ package config
 
 import (
 	"cmp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -283,9 +282,3 @@ func (c *Controls) LockWait() time.Duration {
 
 // PollInterval returns poll or its default.
 func (c *Controls) PollInterval() time.Duration { return cmp.Or(time.Duration(c.Poll), 10*time.Second) }
-
-// Parallelism returns max_parallelism, capped at the number of cores.
-func (c *Controls) Parallelism() int {
-	cores := runtime.GOMAXPROCS(0)
-	return min(cmp.Or(c.MaxParallelism, cores), cores)
-}

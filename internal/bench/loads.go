@@ -7,7 +7,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"strings"
+	"slices"
 )
 
 // load is a first load to time.
@@ -31,6 +31,7 @@ func loads() []load {
 		{title: "Text", input: input{name: "text", shape: texts(latin), files: 40, fileBytes: 9 * mebibyte}, core: true},
 		{title: "Many small", input: smallInput, core: true},
 		{title: "One large", input: input{name: "large", shape: mixed, files: 1, fileBytes: 450 * mebibyte}, core: true},
+		{title: "Repeating entities", input: input{name: "entities", shape: entities, files: 300, fileBytes: 3 * mebibyte / 4}, core: true},
 		{title: "Line breaks in quotes, one file", input: input{name: "breaks", shape: orders("\n"), files: 1, fileBytes: 200 * mebibyte}},
 		{title: "CRLF", input: crlf},
 		{title: "Every field quoted", input: medium("quoted", allQuoted)},
@@ -46,19 +47,33 @@ func loads() []load {
 	}
 }
 
-func (b *bench) firstLoads(ctx context.Context) error {
-	all := loads()
-	if b.real != "" {
-		folders, err := os.ReadDir(b.real)
-		if err != nil {
-			return err
-		}
-		for _, folder := range folders {
-			all = append(all, load{title: folder.Name(), folder: filepath.Join(b.real, folder.Name())})
-		}
+// realLoads has one for each folder of real files.
+func (b *bench) realLoads() (all []load, err error) {
+	if b.real == "" {
+		return nil, nil
 	}
-	t := table{heading: []string{"First load", "Input", "dayfold", "Fastest peer", "Ratio", "Output", "Against smallest", "Memory"}}
-	product, cores := 1.0, 0
+	folders, err := os.ReadDir(b.real)
+	for _, folder := range folders {
+		all = append(all, load{title: folder.Name(), folder: filepath.Join(b.real, folder.Name()), core: true})
+	}
+	return all, err
+}
+
+func (b *bench) firstLoads(ctx context.Context) error {
+	feeds, err := b.realLoads()
+	if err != nil {
+		return err
+	}
+	if err := b.loadTable(ctx, "Real feed", feeds); err != nil {
+		return err
+	}
+	return b.loadTable(ctx, "Generated", loads())
+}
+
+func (b *bench) loadTable(ctx context.Context, heading string, all []load) error {
+	t := table{heading: []string{heading, "Input", "dayfold", "Fastest peer", "Ratio", "Output", "Against smallest", "Query", "Memory"}}
+	product := 1.0
+	count := 0
 	for _, l := range all {
 		if !b.only.MatchString(l.title) {
 			continue
@@ -68,120 +83,75 @@ func (b *bench) firstLoads(ctx context.Context) error {
 			return fmt.Errorf("%s: %w", l.title, err)
 		}
 		if l.core && ratio > 0 {
-			product, cores = product*ratio, cores+1
+			product *= ratio
+			count++
 		}
 	}
-	if cores > 1 {
-		fmt.Printf("\nGeometric mean of the first %d: %.1fx\n", cores, math.Pow(product, 1/float64(cores)))
+	if count > 1 {
+		fmt.Printf("\nGeometric mean of the first %d: %.1fx\n", count, math.Pow(product, 1/float64(count)))
 	}
 	return nil
 }
 
-// rival is a peer that gets a load right.
-type rival struct {
-	name, mode string
-	bytes      int64
-	samples    []sample
-}
-
 func (b *bench) firstLoad(ctx context.Context, t *table, l load) (ratio float64, err error) {
-	if l.codec = cmp.Or(l.codec, "snappy"); l.folder == "" {
+	l.codec = cmp.Or(l.codec, "snappy")
+	if l.folder == "" {
 		if l.folder, err = b.landing(l.input); err != nil {
 			return 0, err
 		}
 	}
 	var lake string
-	refresh := func() (sample, error) {
+	refresh := func(flags ...string) (sample, error) {
 		lake = b.scratch("lake")
-		return b.run(ctx, "refresh", l.folder, lake, "--compression", l.codec)
+		return b.run(ctx, append([]string{"refresh", l.folder, lake, "--compression", l.codec}, flags...)...)
 	}
-	if _, err := refresh(); err != nil { // this also warms the input
+	// The peers know nothing of repeats, so they are compared with a table that has those. This also warms the input.
+	if _, err := refresh("--repeats", "load"); err != nil {
 		return 0, err
 	}
-	rivals, err := b.qualify(ctx, l, lake)
+	_, written := measure(lake)
+	const yardstick = "duckdb"
+	rivals, err := b.qualify(ctx, l, lake, yardstick)
 	if err != nil {
 		return 0, err
 	}
+	query := b.compareQuery(ctx, rivals, lake, filepath.Join(filepath.Dir(lake), yardstick))
 	ours := make([]sample, b.runs)
 	for i := range ours {
 		if ours[i], err = refresh(); err != nil {
 			return 0, err
 		}
 		for _, r := range contenders(rivals) {
-			s, err := b.runPeer(ctx, "load", r.name, r.mode, l.folder, b.scratch("peer"), l.codec)
-			if r.samples = append(r.samples, s); err != nil {
+			s, err := b.peerLoad(ctx, r.name, r.mode, l, b.scratch("peer"))
+			if err != nil {
 				return 0, err
 			}
+			r.samples = append(r.samples, s)
 		}
 	}
 
-	files, bytes := measure(l.folder)
-	_, written := measure(lake)
 	own := median(ours)
-	cells := []string{l.title, fmt.Sprintf("%d files, %s", files, size(bytes)), duration(own.seconds), "", "", size(written), "", size(own.peak)}
+	cells := []string{l.title, describeFolder(l.folder), duration(own.seconds), "", "", size(written), "", query, size(own.peak)}
 	if len(rivals) > 0 {
-		fastest, smallest := rivals[0], rivals[0].bytes
-		for _, r := range rivals {
-			if smallest = min(smallest, r.bytes); median(r.samples).seconds < median(fastest.samples).seconds {
-				fastest = r
-			}
-		}
-		theirs := median(fastest.samples).seconds
+		best := fastest(rivals)
+		theirs := median(best.samples).seconds
 		ratio = theirs / own.seconds
-		cells[3] = fmt.Sprintf("%s%s %s", fastest.name, strings.Repeat("*", strings.Count(fastest.mode, "careful")), duration(theirs))
-		cells[4], cells[6] = fmt.Sprintf("%.1fx", ratio), fmt.Sprintf("%.2fx", float64(written)/float64(smallest))
+		cells[3] = best.title() + " " + duration(theirs)
+		cells[4] = fmt.Sprintf("%.1fx", ratio)
+		cells[6] = fmt.Sprintf("%.2fx", float64(written)/float64(smallest(rivals)))
 	}
 	t.row(cells...)
 	return ratio, nil
 }
 
-// contenders leaves out the peers that have been far behind the fastest.
-func contenders(rivals []*rival) (near []*rival) {
-	best := math.Inf(1)
-	for _, r := range rivals {
-		best = min(best, median(r.samples).seconds)
+// compareQuery returns how many times as long a grouping query takes on lake as on DuckDB's own file, or "" if they cannot be compared.
+func (b *bench) compareQuery(ctx context.Context, rivals []*rival, lake, yardstick string) string {
+	if !slices.ContainsFunc(rivals, func(r *rival) bool { return r.name == "duckdb" }) {
+		return ""
 	}
-	for _, r := range rivals {
-		if median(r.samples).seconds < 1.6*best {
-			near = append(near, r)
-		}
-	}
-	return near
-}
-
-// qualify returns the peers whose rows equal those in lake, with default options or else with careful ones.
-func (b *bench) qualify(ctx context.Context, l load, lake string) (rivals []*rival, err error) {
-	if len(b.peers) == 0 {
-		return nil, nil
-	}
-	want, err := b.ask(ctx, "digest", lake)
+	ratio, err := b.ask(ctx, "query", lake, yardstick)
 	if err != nil {
-		return nil, err
+		return "failed"
 	}
-	for _, peer := range b.peers {
-		for _, mode := range []string{"default", "careful"} {
-			out := b.scratch("peer")
-			s, err := b.runPeer(ctx, "load", peer, mode, l.folder, out, l.codec)
-			if err != nil {
-				continue
-			}
-			if got, err := b.ask(ctx, "digest", out); err == nil && agree(got, want, l.input.files == 0) {
-				_, bytes := measure(out)
-				rivals = append(rivals, &rival{peer, mode, bytes, []sample{s}})
-				break
-			}
-		}
-	}
-	if len(rivals) == 0 {
-		return nil, fmt.Errorf("no peer's rows agree with dayfold's (%s)", want)
-	}
-	return rivals, nil
-}
-
-// agree compares digests of "rows columns values". On real feeds the peers choose other types, so only the counts can agree.
-func agree(got, want string, countsOnly bool) bool {
-	if countsOnly {
-		return got[:strings.LastIndexByte(got, ' ')] == want[:strings.LastIndexByte(want, ' ')]
-	}
-	return got == want
+	return ratio
 }

@@ -1,4 +1,4 @@
-// Command bench times dayfold, as a whole process, beside DuckDB, Polars, pyarrow and fastexcel, and prints Markdown tables.
+// Command bench times dayfold, as a whole process, beside DuckDB, Polars, pyarrow, ClickHouse and fastexcel, and prints Markdown tables.
 // It makes its inputs from a seed, and checks that every peer's rows agree with dayfold's.
 //
 //	go run ./internal/bench -python PATH
@@ -20,7 +20,7 @@ import (
 // bench is one invocation's settings.
 type bench struct {
 	folder, python, real string
-	dayfold              string
+	dayfold, node        string
 	only                 *regexp.Regexp
 	scale                float64
 	seed                 uint64
@@ -41,6 +41,7 @@ func run() (err error) {
 	b := new(bench)
 	flag.StringVar(&b.folder, "dir", filepath.Join(os.TempDir(), "dayfold-bench"), "scratch folder; inputs stay there for the next run")
 	flag.StringVar(&b.python, "python", "python3", "a Python with duckdb, and optionally polars, pyarrow and fastexcel")
+	flag.StringVar(&b.node, "node", "", "a Node.js that finds the package chdb, which is ClickHouse, through NODE_PATH")
 	flag.StringVar(&b.real, "real", "", "a folder of real landing folders to time too")
 	flag.Float64Var(&b.scale, "scale", 1, "multiplies the size of every input")
 	flag.Uint64Var(&b.seed, "seed", 1, "seed of the inputs")
@@ -68,7 +69,7 @@ func run() (err error) {
 			return err
 		}
 	}
-	for _, table := range []func(context.Context) error{b.contrasts, b.firstLoads, b.upkeep, b.databases, b.services} {
+	for _, table := range []func(context.Context) error{b.contrasts, b.firstLoads, b.limits, b.upkeep, b.databases, b.services} {
 		if err := table(ctx); err != nil {
 			return err
 		}

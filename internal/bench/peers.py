@@ -119,6 +119,32 @@ def shape(landing: str, stores: str, out: str) -> None:
     timed(lambda: duckdb.execute(f"COPY ({query}) TO '{out}/0.parquet'"))
 
 
+def query(ours: str, theirs: str) -> None:
+    """Prints how many times as long one grouping query takes on the first folder as on the second."""
+    tables = [f"read_parquet('{folder}/**/*.parquet')" for folder in (ours, theirs)]
+    own, other = (duckdb.sql(f"FROM {table}") for table in tables)
+    kinds = dict(zip(other.columns, map(str, other.types)))
+    alike = [name for name, kind in zip(own.columns, map(str, own.types)) if kinds.get(name) == kind and not name.startswith("_file_")]
+    texts = [name for name in alike if kinds[name] == "VARCHAR"]
+    numbers = [name for name in alike if kinds[name] in ("BIGINT", "DOUBLE")]
+    counts = duckdb.sql(f"""SELECT {", ".join(f'approx_count_distinct("{name}")' for name in texts or alike)} FROM {tables[1]}""").fetchall()[0]
+    # The key is the first column that has some groups, but not one for each row.
+    key = next((name for name, count in zip(texts or alike, counts) if 1 < count < 50_000), alike[0])
+    measures = ["count(*)", *(f'sum("{name}")' for name in numbers[-2:]), *(f'max(length("{name}"))' for name in texts[-1:])]
+
+    def seconds(table: str) -> float:
+        start = time.perf_counter()
+        duckdb.execute(f"""SELECT count(*), max(COLUMNS(*)) FROM (SELECT "{key}", {", ".join(measures)} FROM {table} GROUP BY 1)""").fetchall()
+        return time.perf_counter() - start
+
+    ratios = sorted(seconds(tables[0]) / seconds(tables[1]) for _ in range(7))
+    print(f"{ratios[3]:.2f}x")
+
+
+def row_groups(folder: str) -> None:
+    print(duckdb.sql(f"SELECT sum(num_row_groups) FROM parquet_file_metadata('{folder}/*/*.parquet')").fetchall()[0][0])
+
+
 def digest(folder: str) -> None:
     """Prints the rows, the columns, and a hash of the values that depends on neither order nor integer width."""
     rows = duckdb.read_parquet(f"{folder}/**/*.parquet")
@@ -133,5 +159,5 @@ def digest(folder: str) -> None:
 
 
 duckdb.execute("SET preserve_insertion_order = false; SET enable_progress_bar = false")
-COMMANDS: dict[str, Callable[..., None]] = {f.__name__: f for f in (versions, load, correct, shape, digest)}
+COMMANDS: dict[str, Callable[..., None]] = {f.__name__: f for f in (versions, load, correct, shape, query, row_groups, digest)}
 COMMANDS[sys.argv[1]](*sys.argv[2:])

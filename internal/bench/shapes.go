@@ -142,6 +142,29 @@ var (
 		}
 	}}
 
+	// entities lists the same things every day, each once, with figures that drift.
+	entities = shape{"id,name,group,description,stock,price,changed", func(g *generator) {
+		entity := generator{Rand: rand.New(rand.NewPCG(11, uint64(g.index))), line: g.line}
+		entity.integer(entity.IntN(1 << 30))
+		entity.text(entity.pick(latin) + "-" + entity.pick(latin))
+		entity.text(latin[entity.IntN(40)])
+		entity.sentence(latin, 5+entity.IntN(25), ", ")
+		g.line = entity.line
+		g.integer(entity.skewed(5000) + g.day.YearDay()*entity.IntN(3) + g.IntN(3))
+		g.float(float64(entity.skewed(20000)+g.day.YearDay()/30)/100, 2)
+		g.text(g.day.AddDate(0, 0, -g.skewed(90)).Format(time.DateOnly))
+	}}
+
+	noise = shape{"id,payload", func(g *generator) {
+		g.integer(g.index)
+		for range 50_000 {
+			g.line = append(g.line, byte('a'+g.IntN(26)))
+		}
+		g.text("")
+	}}
+
+	digits = shape{"m0", func(g *generator) { g.integer(g.IntN(10)) }}
+
 	widening = shape{mixed.header + ",weight", func(g *generator) {
 		if mixed.row(g); g.final {
 			g.text("2.5")

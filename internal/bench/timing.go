@@ -35,8 +35,14 @@ func median(samples []sample) sample {
 
 // execute runs a program to its end, and times the whole process.
 func execute(ctx context.Context, program string, args ...string) (stdout string, s sample, err error) {
+	return executeWith(ctx, nil, program, args...)
+}
+
+// executeWith adds to the program's environment.
+func executeWith(ctx context.Context, environment []string, program string, args ...string) (stdout string, s sample, err error) {
 	var out, problems bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(os.Environ(), environment...)
 	cmd.Stdout, cmd.Stderr = &out, &problems
 	start := time.Now()
 	if err := cmd.Run(); err != nil {
@@ -56,10 +62,14 @@ func (b *bench) ask(ctx context.Context, args ...string) (string, error) {
 	return answer, err
 }
 
-// runPeer takes the time that the script prints, which leaves out Python's start and imports.
 func (b *bench) runPeer(ctx context.Context, args ...string) (sample, error) {
+	return timeScript(ctx, b.python, append([]string{"-c", peersScript}, args...)...)
+}
+
+// timeScript takes the time that a script prints, which leaves out its interpreter's start and its imports.
+func timeScript(ctx context.Context, interpreter string, args ...string) (sample, error) {
 	flush()
-	answer, s, err := execute(ctx, b.python, append([]string{"-c", peersScript}, args...)...)
+	answer, s, err := execute(ctx, interpreter, args...)
 	if err == nil {
 		s.seconds, err = strconv.ParseFloat(answer[strings.LastIndexAny(answer, "\r\n")+1:], 64)
 	}
@@ -70,6 +80,13 @@ func (b *bench) findPeers(ctx context.Context) error {
 	versions, err := b.ask(ctx, "versions")
 	if err != nil {
 		return fmt.Errorf("%w\ngive -python a Python that has duckdb, or use -alone", err)
+	}
+	if b.node != "" {
+		version, _, err := execute(ctx, b.node, "-p", `require("chdb").query("SELECT version()", "TSV")`)
+		if err != nil {
+			return err
+		}
+		versions += "\n" + clickHouse + " " + version
 	}
 	fmt.Println(strings.ReplaceAll(versions, "\n", ", "))
 	for line := range strings.Lines(versions) {
@@ -106,4 +123,17 @@ func duration(seconds float64) string {
 	return fmt.Sprintf("%.2f s", seconds)
 }
 
-func size(bytes int64) string { return fmt.Sprintf("%.0f MiB", float64(bytes)/mebibyte) }
+func size(bytes int64) string {
+	if bytes < 10*mebibyte {
+		return fmt.Sprintf("%.1f MiB", float64(bytes)/mebibyte)
+	}
+	return fmt.Sprintf("%.0f MiB", float64(bytes)/mebibyte)
+}
+
+func describeFolder(folder string) string {
+	files, bytes := measure(folder)
+	if files == 1 {
+		return "1 file, " + size(bytes)
+	}
+	return fmt.Sprintf("%d files, %s", files, size(bytes))
+}

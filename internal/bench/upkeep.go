@@ -105,9 +105,8 @@ func (b *bench) chore(ctx context.Context, t *table, c chore) error {
 }
 
 func (t *table) compare(title, landing string, ours []sample, peer string, theirs []sample) {
-	files, bytes := measure(landing)
 	own := median(ours)
-	cells := []string{title, fmt.Sprintf("%d files, %s", files, size(bytes)), duration(own.seconds), "", "", size(own.peak)}
+	cells := []string{title, describeFolder(landing), duration(own.seconds), "", "", size(own.peak)}
 	if len(theirs) > 0 {
 		other := median(theirs).seconds
 		cells[3], cells[4] = peer+" "+duration(other), fmt.Sprintf("%.1fx", other/own.seconds)
@@ -143,7 +142,10 @@ func (b *bench) peerCorrection(ctx context.Context, in input, landing, lake stri
 func (b *bench) peerReload(ctx context.Context, _ input, landing, _ string) (name string, best sample, err error) {
 	best.seconds = math.Inf(1)
 	for _, peer := range b.peers {
-		s, err := b.runPeer(ctx, "load", peer, "default", landing, b.scratch("peer"), "snappy")
+		if peer == "fastexcel" {
+			continue
+		}
+		s, err := b.peerLoad(ctx, peer, "default", load{folder: landing, codec: "snappy"}, b.scratch("peer"))
 		if err != nil {
 			return "", s, err
 		}
