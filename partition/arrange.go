@@ -21,7 +21,7 @@ const (
 
 // FileBytes is the size at which a partition's file is closed, at the next day border.
 // Correcting a day copies its whole file, so this bounds what a correction costs.
-const FileBytes = 64 << 20
+const FileBytes = 16 << 20
 
 // FileUnits is about the most units that a file gets. It bounds what a late or corrected day costs in a feed of many small files.
 const FileUnits = 2048

@@ -27,6 +27,9 @@ type encodedChunk struct {
 // Rows counts the group's rows.
 func (g *Group) Rows() int64 { return g.chunks[0].meta.NumValues }
 
+// Size returns the bytes that the group takes in a file.
+func (g *Group) Size() int64 { return int64(g.memory.size) }
+
 // Codec returns how the group is compressed.
 func (g *Group) Codec() Codec { return g.chunks[0].meta.Codec }
 

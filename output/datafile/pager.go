@@ -33,7 +33,7 @@ type pager struct {
 	textTolerance int
 	// dictionaryRoom is what is left of dictionariesBytes.
 	dictionaryRoom int
-	// largeDictionaries counts those that have grown past fewNumbers.
+	// largeDictionaries is how many more may grow past fewNumbers.
 	fewNumbers        int
 	largeDictionaries int
 
@@ -49,8 +49,7 @@ func (p *pager) reset(fields []column.Field, codec Codec) {
 	p.memory.release()
 	p.pageBytes = min(max(openPagesBytes/max(len(fields), 1), smallestPage), largestPage)
 	p.dictionaryRoom = dictionariesBytes
-	p.fewNumbers = fewNumbers(max(len(fields), 1))
-	p.largeDictionaries = 0
+	p.fewNumbers, p.largeDictionaries = numberLimits(len(fields))
 	texts := 0
 	for _, field := range fields {
 		if field.Type.Kind == column.String {

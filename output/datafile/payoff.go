@@ -7,17 +7,22 @@ import (
 // A dictionary that does not pay costs time and bytes, so it is given up as early as that can be known.
 
 const (
-	// firstLook is how many values it takes to judge.
+	// firstLook is how many values it takes to judge, except in a very wide table.
 	firstLook = 1024
 	// mostEntries and mostText keep a dictionary quick to fill and to read.
 	mostEntries = 1 << 17
 	mostText    = 2 << 20
-	// Numbers gain less from a dictionary than texts do, so only this many columns of a row group may have more than a few.
-	largeDictionaries = 2
 )
 
-// fewNumbers returns how many entries every one of so many columns can have without crowding the processor's cache.
-func fewNumbers(columns int) int { return min(max((1<<20)/columns, 1<<8), 1<<14) }
+// numberLimits returns how many entries every one of so many columns of numbers can have without crowding the
+// processor's cache, and how many columns may have more. In a wide table, no one column is worth that.
+func numberLimits(columns int) (few, exceptions int) {
+	const most = 1 << 14
+	if few = (1 << 20) / max(columns, 1); few < most {
+		return max(few, 1<<8), 0
+	}
+	return most, 2
+}
 
 // dictionaryPays judges a dictionary that has just grown from so many entries.
 func (c *chunk) dictionaryPays(before int, outlook Outlook) bool {
@@ -25,10 +30,10 @@ func (c *chunk) dictionaryPays(before int, outlook Outlook) bool {
 	p := c.pager
 	most := mostEntries
 	if len(d.words) > 0 && before <= p.fewNumbers {
-		if p.largeDictionaries == largeDictionaries {
+		if p.largeDictionaries == 0 {
 			most = p.fewNumbers
 		} else if d.len() > p.fewNumbers {
-			p.largeDictionaries++
+			p.largeDictionaries--
 		}
 	}
 	if p.dictionaryRoom < 0 || d.len() > most || len(d.plain) > mostText {
@@ -36,14 +41,15 @@ func (c *chunk) dictionaryPays(before int, outlook Outlook) bool {
 	}
 	values := c.rows - c.nulls
 	expected := max(outlook.Rows, c.rows) * values / c.rows
-	return d.repeatsEnough(values, expected, most) || c.awaitsNextDay(values, expected, outlook.Days)
+	isEarly := values < min(firstLook, p.fewNumbers/4, expected)
+	return isEarly || d.repeatsEnough(values, expected, most) || c.awaitsNextDay(values, expected, outlook.Days)
 }
 
 // repeatsEnough reports whether the values so far repeat often enough for a chunk of the expected length.
 // Drawing n values from a pool of p gives p(1-e^(-n/p)) distinct ones, so a few thousand values
 // show whether the pool is larger than the chunk could afford.
 func (d *dictionary) repeatsEnough(values, expected, most int) bool {
-	if values < min(firstLook, expected) || d.len() <= 1 {
+	if d.len() <= 1 {
 		return true
 	}
 	pool := min(0.6*float64(expected), float64(most))

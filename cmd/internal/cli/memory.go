@@ -32,6 +32,9 @@ func allowedGarbage(scanned, live uint64) int {
 	byScan := least + min(60*scanned/live, 60)
 	percent := min(byScan, max(100*mostBytes/live, least+least/2))
 	// A small heap may always grow to this, or a driver that allocates for each value would have it collected all the time.
-	const smallHeap, mostPercent = 32 << 20, 700
-	return int(max(percent, min(100*(smallHeap-min(live, smallHeap))/live, mostPercent)))
+	// While a build takes its buffers there is nothing to collect, so those raise it.
+	const smallHeap, buildHeap, mostPercent = 32 << 20, 88 << 20, 700
+	buffers := live - min(scanned, live)
+	floor := min(smallHeap+2*buffers, buildHeap)
+	return int(max(percent, min(100*(floor-min(live, floor))/live, mostPercent)))
 }

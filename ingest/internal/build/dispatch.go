@@ -35,7 +35,7 @@ func (r *round) dispatch(ctx context.Context, task *Task, segments []segment, jo
 	defer feeders.Wait()
 
 	lots := makeLots(segments)
-	r.left.Add(totalWeight(lots) - task.weight())
+	r.pace.left.Add(totalWeight(lots) - task.weight())
 	d := dispatcher{round: r, jobs: jobs}
 	for len(lots) > 0 {
 		w := d.hire(ctx, func() { deliveries.openFrom(lots[0].segments[0].index) })
@@ -43,20 +43,37 @@ func (r *round) dispatch(ctx context.Context, task *Task, segments []segment, jo
 			return
 		}
 		var next portion
-		next, lots = nextPortion(lots, r.fairShare())
-		f := &feeder{builder: r.builder, deliveries: deliveries, job: d.start(ctx, w, &next)}
-		if next.jobs == 1 {
-			feeders.Go(func() { f.feed(ctx, next.segments) })
+		next, lots = nextPortion(lots, r.pace.sizes(cap(r.workers)))
+		f := &feeder{builder: r.builder, deliveries: deliveries}
+		if next.isShared {
+			d.share(ctx, w, f, next)
 			continue
 		}
-		f.nextJob = func() *job {
-			if w := d.hire(ctx, func() {}); w != nil {
-				return d.start(ctx, w, &next)
-			}
-			return nil
-		}
-		f.feed(ctx, next.segments)
+		f.job = d.start(ctx, w, next)
+		feeders.Go(func() { f.feed(ctx, next.segments) })
 	}
+}
+
+// share feeds a large day to one worker after the other, starting with the given one.
+func (d *dispatcher) share(ctx context.Context, first *worker, f *feeder, day portion) {
+	left := day.weight
+	startShare := func(w *worker) *job {
+		sizes := d.round.pace.sizes(cap(d.round.workers))
+		day.weight = sizes.full
+		if left > 0 { // a compressed file may be longer than it seemed
+			day.weight = sizes.divide(left)
+		}
+		return d.start(ctx, w, day)
+	}
+	f.job = startShare(first)
+	f.nextJob = func(sent int64) *job {
+		left -= sent
+		if w := d.hire(ctx, func() {}); w != nil {
+			return startShare(w)
+		}
+		return nil
+	}
+	f.feed(ctx, day.segments)
 }
 
 // hire waits for room in the backlog, calls getReady, and waits for a worker. It returns nil if the task is over.
@@ -68,19 +85,21 @@ func (d *dispatcher) hire(ctx context.Context, getReady func()) *worker {
 	return <-d.round.workers
 }
 
-// start sets a worker to one of a portion's jobs.
-func (d *dispatcher) start(ctx context.Context, w *worker, p *portion) *job {
+// start sets a worker to a portion, or to a share of one.
+func (d *dispatcher) start(ctx context.Context, w *worker, p portion) *job {
 	j := &job{
-		weight:    p.weight / int64(p.jobs),
+		weight:    p.weight,
 		days:      p.days,
 		isWhole:   p.isWhole,
 		isOpening: w.view == nil,
 		spans:     make(chan span, 1),
 		products:  make(chan *product, 1),
 	}
-	if p.jobs > 1 && cap(d.round.workers) > 1 {
-		// A file is read in order, so the next worker can start only once this one's share is in memory.
-		j.spans = make(chan span, j.weight/spanBytes+2)
+	if workers := int64(cap(d.round.workers)); p.isShared && workers > 1 {
+		// A file is read in order, so the next worker can start only once the rest of this one's share is in memory.
+		// Workers that start one after the other need a little less than all of it.
+		spans := j.weight / spanBytes
+		j.spans = make(chan span, spans-spans/(2*workers)+1)
 	}
 	d.jobs <- j
 	go func() {

@@ -24,8 +24,8 @@ type feeder struct {
 	// job is nil between two jobs. sent is the weight that it has got.
 	job  *job
 	sent int64
-	// nextJob is set if the portion has several. It returns nil if the task is over.
-	nextJob func() *job
+	// nextJob is set if the portion has several. It is told what the last has got, and returns nil if the task is over.
+	nextJob func(sent int64) *job
 
 	// The span that is being filled, and the free part of its memory.
 	span span
@@ -55,7 +55,8 @@ func (f *feeder) feed(ctx context.Context, segments []segment) {
 // isWanted reports whether the task goes on. If so, there is a job.
 func (f *feeder) isWanted(ctx context.Context) bool {
 	if f.job == nil {
-		f.job = f.nextJob()
+		f.job = f.nextJob(f.sent)
+		f.sent = 0
 	}
 	return f.job != nil && ctx.Err() == nil
 }
@@ -144,5 +145,4 @@ func (f *feeder) endJob() {
 	f.send()
 	close(f.job.spans)
 	f.job = nil
-	f.sent = 0
 }

@@ -2,17 +2,6 @@ package build
 
 import "slices"
 
-// These sizes, in bytes of text, decide how long row groups are. None of them is held in memory,
-// except for the share of a day that is too large for one job.
-const (
-	// fullJob gives a group that compresses and scans well, and is still quick to encode again when one of its days is corrected.
-	fullJob = 32 << 20
-	// leastJob is the least that is split off to keep another core busy.
-	leastJob = 8 << 20
-	// fullGroup makes a stored group one that is never joined with others.
-	fullGroup = fullJob * 6 / 10
-)
-
 // lot is segments that stay together: a stored row group that has not changed, or else a day.
 // So a day lies in one group, unless it is very large.
 type lot struct {
@@ -51,7 +40,7 @@ func makeLots(segments []segment) (lots []lot) {
 
 func (l *lot) isFull() bool {
 	first := &l.segments[0]
-	return l.weight >= fullGroup || first.file.groups[first.group].Bytes >= groupBytes*6/10
+	return l.weight >= largestJob*6/10 || first.file.groups[first.group].Bytes >= groupBytes*6/10
 }
 
 // wholeGroup returns how many segments make up one stored row group, unchanged, if the first ones do.
@@ -103,21 +92,21 @@ type portion struct {
 	days     int
 	// isWhole is set if they are exactly one stored row group.
 	isWhole bool
-	// jobs is more than one for a day that several workers share.
-	jobs int
+	// isShared is set for a day that is too large for one job.
+	isShared bool
 }
 
-// nextPortion takes lots off the front. fairShare is as in [round.fairShare].
-func nextPortion(lots []lot, fairShare int64) (next portion, rest []lot) {
+// nextPortion takes lots off the front.
+func nextPortion(lots []lot, sizes jobSizes) (next portion, rest []lot) {
 	joinable := slices.IndexFunc(lots, func(l lot) bool { return l.isApart })
 	if joinable < 0 {
 		joinable = len(lots)
 	}
-	target := jobSize(totalWeight(lots[:joinable]), fairShare)
+	target := sizes.divide(totalWeight(lots[:joinable]))
 
 	n := 1
-	next = portion{weight: lots[0].weight, jobs: 1}
-	for n < joinable && next.weight+lots[n].weight/2 <= target && next.weight+lots[n].weight <= fullJob*5/4 {
+	next = portion{weight: lots[0].weight}
+	for n < joinable && next.weight+lots[n].weight/2 <= target && next.weight+lots[n].weight <= sizes.full*5/4 {
 		next.weight += lots[n].weight
 		n++
 	}
@@ -126,20 +115,8 @@ func nextPortion(lots []lot, fairShare int64) (next portion, rest []lot) {
 	}
 	next.days = countDays(next.segments)
 	next.isWhole = n == 1 && lots[0].isWhole
-	if n == 1 && !next.isWhole {
-		size := max(jobSize(next.weight, fairShare), 1)
-		next.jobs = max(int((next.weight+size/2)/size), 1)
-	}
+	next.isShared = n == 1 && !next.isWhole && next.weight > sizes.divide(next.weight)*3/2
 	return next, lots[n:]
-}
-
-// jobSize divides a weight into equal jobs that are at most full. Towards the end of a round they get smaller.
-func jobSize(weight, fairShare int64) int64 {
-	size := weight / (weight/(fullJob+1) + 1)
-	if share := max(fairShare, leastJob); weight-share >= leastJob {
-		return min(size, share)
-	}
-	return size
 }
 
 func countDays(segments []segment) int {

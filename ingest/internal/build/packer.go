@@ -9,7 +9,7 @@ import (
 // A row group is held in memory, encoded, until it is written. It ends at the first day border
 // past groupBytes, and in the middle of a day past mostGroupBytes.
 const (
-	groupBytes     = 10 << 20
+	groupBytes     = 12 << 20
 	mostGroupBytes = 16 << 20
 )
 
@@ -48,6 +48,8 @@ type packer struct {
 	readRows  int64
 	readBytes int64
 	sentRows  int64
+	// packedBytes is the size of the groups that have been ended.
+	packedBytes int64
 
 	// The open group, its last day, and whether it begins in the middle of that.
 	open      product
@@ -120,6 +122,7 @@ func (k *packer) take() *product {
 	done := k.open
 	if k.rows > 0 && done.group == nil && done.err == nil {
 		done.group = k.encoder.Finish()
+		k.packedBytes += done.group.Size()
 	}
 	k.open = product{fields: done.fields, columns: done.columns}
 	k.sentRows += k.rows

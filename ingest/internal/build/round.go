@@ -2,8 +2,6 @@ package build
 
 import (
 	"context"
-	"math"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -30,8 +28,7 @@ type round struct {
 	workers chan *worker
 	// backlog bounds the jobs whose row groups are being made or wait to be written.
 	backlog *semaphore.Weighted
-	// left is the weight of the rows that are still to be encoded.
-	left atomic.Int64
+	pace    pace
 }
 
 // Run carries out an order. Its tasks run side by side, so that one's writes overlap with another's parsing.
@@ -57,7 +54,7 @@ func (b *Builder) Run(ctx context.Context, stage *output.Stage, order *Order) ([
 func (r *round) runAll(ctx context.Context, tasks []Task, results []*Result) error {
 	b := r.builder
 	for i := range tasks {
-		r.left.Add(tasks[i].weight())
+		r.pace.left.Add(tasks[i].weight())
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(max(b.cores, 16))
@@ -88,14 +85,6 @@ func (b *Builder) newRound(spec *Spec, cores int) *round {
 		r.workers <- newWorker(r)
 	}
 	return r
-}
-
-// fairShare returns what each worker has still to do, if all are to end together.
-func (r *round) fairShare() int64 {
-	if cap(r.workers) == 1 {
-		return math.MaxInt64
-	}
-	return r.left.Load() / int64(cap(r.workers))
 }
 
 // run carries out one task.

@@ -55,13 +55,17 @@ func (w *worker) do(ctx context.Context, j *job) *product {
 		for _, p := range s.parts {
 			done := min(p.size, left)
 			left -= done
-			w.round.left.Add(-done)
+			w.round.pace.left.Add(-done)
 		}
 		s.release()
 	}
-	w.round.left.Add(-left)
+	w.round.pace.left.Add(-left)
 	w.packer.open.err = err
-	return w.packer.take()
+	last := w.packer.take()
+	if !j.isWhole {
+		w.round.pace.record(w.packer.readBytes, w.packer.packedBytes)
+	}
+	return last
 }
 
 func (w *worker) begin(j *job) {

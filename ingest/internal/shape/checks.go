@@ -26,7 +26,7 @@ type check struct {
 	slots []int
 	// rule is empty for a required column.
 	rule   string
-	holds  condition
+	test   *test
 	values rowValues
 }
 
@@ -44,11 +44,11 @@ func (p *Program) bindChecks(s *Shape) error {
 		if err != nil {
 			return &config.Error{Key: rulesKey, Err: err}
 		}
-		holds, err := compileTest(rule, st.inputs, inputs)
+		test, err := compileTest(rule, st.inputs, inputs)
 		if err != nil {
 			return &config.Error{Key: rulesKey, Err: err}
 		}
-		p.checks = append(p.checks, check{names: st.inputs, slots: slots, rule: rule, holds: holds})
+		p.checks = append(p.checks, check{names: st.inputs, slots: slots, rule: rule, test: test})
 	}
 	return nil
 }
@@ -88,6 +88,11 @@ func (c *check) run(b *Batch, most int) (found []Violation) {
 	if c.rule == "" && inputs[0] != nil && inputs[0].Count() == b.Rows {
 		return nil
 	}
+	if c.rule != "" {
+		if truths := c.test.inBulk(inputs, b.Rows); truths != nil && !slices.Contains(truths, no) {
+			return nil
+		}
+	}
 	c.values.load(inputs, b.Rows)
 	for row := 0; row < b.Rows && len(found) < most; row++ {
 		if reason := c.objection(inputs, row); reason != "" {
@@ -104,7 +109,7 @@ func (c *check) objection(inputs []*column.Vector, row int) string {
 		}
 		return fmt.Sprintf("column %q is required, and has no value", c.names[0])
 	}
-	result, err := c.holds(c.values, row)
+	result, err := c.test.ofRow(c.values, row)
 	var failure *RowError
 	switch {
 	case errors.As(err, &failure):

@@ -38,7 +38,11 @@ func computedStep(c config.Column) step {
 			}
 		}
 		var values rowValues
+		bulk := bulkScope{names: names, columns: inputs}.formula(parseForBulk(c.Expr))
 		return []column.Column{out}, func(inputs, outputs []*column.Vector, rows int) ([]byte, error) {
+			if bulk.store(outputs[0], inputs, rows) {
+				return nil, nil
+			}
 			values.load(inputs, rows)
 			for row := range rows {
 				result, err := e.evaluate(values, row)

@@ -27,16 +27,22 @@ type condition func(values rowValues, row int) (truth, error)
 func whereStep(text string) step {
 	names := referencesOf(text).names
 	return step{key: whereKey, text: text, inputs: names, bind: func(inputs []*column.Column) ([]column.Column, operation, error) {
-		holds, err := compileTest(text, names, inputs)
+		test, err := compileTest(text, names, inputs)
 		var (
 			values rowValues
 			keep   []byte
 		)
 		return nil, func(inputs, _ []*column.Vector, rows int) ([]byte, error) {
-			values.load(inputs, rows)
 			keep = slices.Grow(keep[:0], rows+1)[:rows]
+			if truths := test.inBulk(inputs, rows); truths != nil {
+				for row, t := range truths {
+					keep[row] = byte(t / yes)
+				}
+				return keep, nil
+			}
+			values.load(inputs, rows)
 			for row := range keep {
-				t, err := holds(values, row)
+				t, err := test.ofRow(values, row)
 				if err != nil {
 					return nil, err
 				}
@@ -47,8 +53,23 @@ func whereStep(text string) step {
 	}}
 }
 
-// compileTest prepares an expression that is true, false or unknown.
-func compileTest(text string, names []string, inputs []*column.Column) (condition, error) {
+// test is an expression that is true, false or unknown.
+type test struct {
+	ofRow  condition
+	bulk   bulkCondition // nil if there is none
+	truths []truth
+}
+
+// inBulk returns the truth of each row, or nil if they have to be asked one by one.
+func (t *test) inBulk(inputs []*column.Vector, rows int) []truth {
+	t.truths = resized(t.truths, rows)
+	if t.bulk == nil || !t.bulk(t.truths, inputs) {
+		return nil
+	}
+	return t.truths
+}
+
+func compileTest(text string, names []string, inputs []*column.Column) (*test, error) {
 	// The whole is compiled first, so that an error points into the text as it was written.
 	if _, err := compile(text, names, inputs, expr.AsBool()); err != nil {
 		return nil, err
@@ -57,12 +78,19 @@ func compileTest(text string, names []string, inputs []*column.Column) (conditio
 	if err != nil {
 		return nil, err
 	}
-	return compileCondition(tree.Node, names, inputs)
+	ofRow, err := compileCondition(tree.Node, names, inputs)
+	scope := bulkScope{names: names, columns: inputs}
+	return &test{ofRow: ofRow, bulk: scope.condition(parseForBulk(text))}, err
 }
+
+func isNot(n *ast.UnaryNode) bool { return n.Operator == "not" || n.Operator == "!" }
+
+// decisiveTruths has, for each junction, the truth of one side that decides it.
+var decisiveTruths = map[string]truth{"and": no, "&&": no, "or": yes, "||": yes}
 
 // compileCondition takes "and", "or" and "not" apart, so that a null on one side does not decide the whole.
 func compileCondition(node ast.Node, names []string, inputs []*column.Column) (condition, error) {
-	if n, ok := node.(*ast.UnaryNode); ok && (n.Operator == "not" || n.Operator == "!") {
+	if n, ok := node.(*ast.UnaryNode); ok && isNot(n) {
 		inner, err := compileCondition(n.Node, names, inputs)
 		return func(values rowValues, row int) (truth, error) {
 			t, err := inner(values, row)
@@ -70,7 +98,7 @@ func compileCondition(node ast.Node, names []string, inputs []*column.Column) (c
 		}, err
 	}
 	if n, ok := node.(*ast.BinaryNode); ok {
-		if decisive, ok := map[string]truth{"and": no, "&&": no, "or": yes, "||": yes}[n.Operator]; ok {
+		if decisive, ok := decisiveTruths[n.Operator]; ok {
 			return compileJunction(n, decisive, names, inputs)
 		}
 	}
