@@ -30,10 +30,10 @@ func fenced(t *testing.T, size int) []byte {
 func TestMethodsStayInsideTheirBuffers(t *testing.T) {
 	e := new(Encoder)
 	for _, pattern := range []string{"a ", " abcdefghijklmnopqrstuvwxyz", "\x00\x00\x00\x01ab"} {
-		for size := 4096; size < 4096+2*groupBytes; size++ {
+		for size := 4096; size < 4096+16; size++ {
 			src := fenced(t, size)
 			copy(src, bytes.Repeat([]byte(pattern), size))
-			for _, m := range append(methods[Numbers], wordwise) {
+			for _, m := range methods {
 				if encoded := m(fenced(t, room(src))[:0], src, &e.table); len(encoded) == 0 {
 					t.Fatalf("%d bytes of %q gave nothing", size, pattern)
 				}

@@ -17,8 +17,6 @@ const (
 	farCopy  = 2 // three bytes: up to 64 bytes from up to 65,535 back
 
 	minMatch = 4
-	// A word is compared over reach bytes, from lookBack before it. groupBytes of text are searched for gaps at once.
-	reach, lookBack, groupBytes = 32, 8, 64
 )
 
 // swap notes that key was seen at a place, and returns how far back it may have been seen before, or 0.
@@ -71,35 +69,4 @@ func matchStridesPortable(dst, src []byte, t *table, at int, ignored uint) []byt
 		dst = appendLiteral(dst, src[at+length:at+8])
 	}
 	return dst
-}
-
-// isGap takes spaces, most punctuation, and the zeros in a value's length for the gaps between words.
-func isGap(c byte) bool { return c < '0' }
-
-// matchWordsPortable encodes src up to the end of its last match, and returns where that is.
-func matchWordsPortable(dst, src []byte, t *table) (_ []byte, covered int) {
-	for at := groupBytes; at < (len(src)-2*reach)/groupBytes*groupBytes; at++ {
-		gap := func(distance int) bool { return uint(at%groupBytes+distance) < groupBytes && isGap(src[at+distance]) }
-		if gap(0) == gap(-1) || !gap(0) && !gap(-3) { // neither does a gap start here, nor a long one end
-			continue
-		}
-		width := minMatch
-		for width < 8 && !gap(width) {
-			width++
-		}
-		offset, start, end := t.swap(load(src, at)&(1<<(8*width)-1), at), at, at
-		if offset == 0 || offset > at-lookBack {
-			continue
-		}
-		for start > at-lookBack && src[start-1] == src[start-1-offset] {
-			start--
-		}
-		for end < at-lookBack+reach && src[end] == src[end-offset] {
-			end++
-		}
-		if start = max(start, covered); end-start >= minMatch {
-			dst, covered = appendCopy(appendLiteral(dst, src[covered:start]), offset, end-start), end
-		}
-	}
-	return dst, covered
 }

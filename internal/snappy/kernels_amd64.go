@@ -44,22 +44,10 @@ var strides = func() (all [32]stride) {
 //go:noescape
 func matchStridesBMI(dst *byte, src []byte, t *table, at int, ignored uint, shapes *[32]stride) (written int)
 
-//go:noescape
-func matchWordsAVX2(dst *byte, src []byte, t *table) (written, covered int)
-
 func matchStrides(dst, src []byte, t *table, at int, ignored uint) []byte {
 	if !vectorised {
 		return matchStridesPortable(dst, src, t, at, ignored)
 	}
 	dst = slices.Grow(dst, room(src)-min(len(dst), 32))
 	return dst[:len(dst)+matchStridesBMI(&dst[:cap(dst)][len(dst)], src, t, at, ignored, &strides)]
-}
-
-func matchWords(dst, src []byte, t *table) (_ []byte, covered int) {
-	if !vectorised {
-		return matchWordsPortable(dst, src, t)
-	}
-	dst = slices.Grow(dst, room(src)-min(len(dst), 32))
-	written, covered := matchWordsAVX2(&dst[:cap(dst)][len(dst)], src, t)
-	return dst[:len(dst)+written], covered
 }

@@ -2,4 +2,4 @@
 
 package snappy
 
-var matchStrides, matchWords = matchStridesPortable, matchWordsPortable
+var matchStrides = matchStridesPortable

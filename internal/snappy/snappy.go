@@ -1,9 +1,9 @@
 // Package snappy compresses pages in the Snappy block format.
 //
-// The general encoder, s2's, spends its time on mispredicted branches, and is by far the largest cost of a load.
-// A page has structure that it cannot know: numbers lie eight bytes apart, and text repeats in whole words.
-// The methods here try a match only at such places, which needs no branch. Each is used only where a trial shows it
-// to compress about as well as s2, which does everything else. The package imports no other dayfold package.
+// The general encoder, s2's, spends its time on mispredicted branches. A page of numbers has structure that it
+// cannot know: they lie eight bytes apart. The methods here try a match only at such places, which needs no branch.
+// Each is used only where a trial shows it to compress about as well as s2, which does everything else.
+// The package imports no other dayfold package.
 package snappy
 
 import (
@@ -13,26 +13,13 @@ import (
 	"github.com/klauspost/compress/s2"
 )
 
-// Content says what a page mostly holds.
-type Content int
-
-// The kinds of content.
-const (
-	Other   Content = iota
-	Numbers         // of eight bytes each, up to the end of the page
-	Text
-)
-
 // Encoder holds one goroutine's working memory.
 type Encoder struct{ table table }
 
 // A method appends the elements that encode src.
 type method func(dst, src []byte, t *table) []byte
 
-var methods = map[Content][]method{
-	Numbers: {strided(1, 7), strided(2, 7), strided(3, 6), strided(4, 5), strided(5, 4), strided(7, 4), strided(7, 6), strided(0, 4)},
-	Text:    {wordwise},
-}
+var methods = []method{strided(1, 7), strided(2, 7), strided(3, 6), strided(4, 5), strided(5, 4), strided(7, 4), strided(7, 6), strided(0, 4)}
 
 // strided returns a method for eight-byte numbers. It looks once in each, starting phase bytes into it,
 // for an earlier place with the same width bytes. The top of a small integer and the bottom of the next
@@ -45,35 +32,27 @@ func strided(phase, width int) method {
 	}
 }
 
-// wordwise looks for each word, with the gap before it, where it last stood.
-func wordwise(dst, src []byte, t *table) []byte {
-	dst, covered := matchWords(dst, src, t)
-	return appendLiteral(dst, src[covered:])
-}
-
 // Choice remembers what suits the pages of one column.
 type Choice struct {
-	// Tolerance is how many percent more than s2's output a quicker method may give.
-	Tolerance int
-
 	method method // nil for s2
 	left   int    // pages until the next trial
 }
 
 // Encode returns src compressed, in dst's memory if that is large enough.
-func (e *Encoder) Encode(dst, src []byte, content Content, choice *Choice) []byte {
+// It takes a choice for a page that ends in numbers of eight bytes each, and nil for any other.
+func (e *Encoder) Encode(dst, src []byte, choice *Choice) []byte {
 	const (
 		smallPage, largePage = 2 << 10, 1 << 24
-		trialBytes           = 256 << 10
+		trialBytes           = 32 << 10
 		trialEvery           = 500
 	)
 	dst = slices.Grow(dst[:0], max(s2.MaxEncodedLen(len(src)), room(src)))
-	if content == Other || len(src) < smallPage || len(src) >= largePage {
+	if choice == nil || len(src) < smallPage || len(src) >= largePage {
 		return s2.EncodeSnappy(dst, src)
 	}
 	if choice.left--; choice.left < 0 {
-		sample := trialBytes / min(len(methods[content]), 2)
-		choice.method, choice.left = e.choose(dst, src[max(len(src)-sample, 0):], methods[content], choice.Tolerance), trialEvery
+		choice.method = e.choose(dst, src[max(len(src)-trialBytes, 0):])
+		choice.left = trialEvery
 	}
 	if choice.method == nil {
 		return s2.EncodeSnappy(dst, src)
@@ -89,9 +68,10 @@ func (e *Encoder) Encode(dst, src []byte, content Content, choice *Choice) []byt
 func room(src []byte) int { return len(src) + len(src)/4 + 128 }
 
 // choose returns the method that does best on a sample, or nil if s2 does clearly better or there is nothing to gain.
-func (e *Encoder) choose(scratch, sample []byte, candidates []method, tolerance int) (best method) {
+func (e *Encoder) choose(scratch, sample []byte) (best method) {
+	const tolerance = 10 // percent of size, given up to compress several times faster
 	limit := min(len(s2.EncodeSnappy(scratch, sample))*(100+tolerance)/100, len(sample)-len(sample)/32)
-	for _, candidate := range candidates {
+	for _, candidate := range methods {
 		if size := len(candidate(scratch, sample, &e.table)); size < limit {
 			best, limit = candidate, size
 		}

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"github.com/klauspost/compress/snappy"
@@ -19,45 +18,27 @@ func numbers(value func(i int) uint64) (page []byte) {
 	return page
 }
 
-func prose(random *rand.Rand, size int) []byte {
-	var text strings.Builder
-	for text.Len() < size {
-		word := rand.New(rand.NewPCG(uint64(2000*random.Float64()*random.Float64()), 0))
-		for range 2 + word.IntN(8) {
-			text.WriteByte(byte('a' + word.IntN(26)))
-		}
-		text.WriteString([]string{" ", " ", " ", ", "}[random.IntN(4)])
-	}
-	return []byte(text.String())
-}
-
-type page struct {
-	content Content
-	data    []byte
-}
-
-func pages() map[string]page {
+func pages() map[string][]byte {
 	random := rand.New(rand.NewPCG(5, 6))
-	return map[string]page{
-		"sequence": {Numbers, numbers(func(i int) uint64 { return 182620000000 + uint64(i) })},
-		"integers": {Numbers, numbers(func(int) uint64 { return random.Uint64N(1e6) })},
-		"times":    {Numbers, numbers(func(int) uint64 { return 17e14 + random.Uint64N(86400)*1e6 })},
-		"prices":   {Numbers, numbers(func(int) uint64 { return math.Float64bits(float64(random.IntN(50000)) / 100) })},
-		"measures": {Numbers, numbers(func(int) uint64 { return math.Float64bits(float64(random.IntN(1e7)) / 1000) })},
-		"prose":    {Text, prose(random, 250000)},
+	return map[string][]byte{
+		"sequence": numbers(func(i int) uint64 { return 182620000000 + uint64(i) }),
+		"integers": numbers(func(int) uint64 { return random.Uint64N(1e6) }),
+		"times":    numbers(func(int) uint64 { return 17e14 + random.Uint64N(86400)*1e6 }),
+		"prices":   numbers(func(int) uint64 { return math.Float64bits(float64(random.IntN(50000)) / 100) }),
+		"measures": numbers(func(int) uint64 { return math.Float64bits(float64(random.IntN(1e7)) / 1000) }),
 	}
 }
 
 func TestTypicalPagesTakeAQuickMethod(t *testing.T) {
 	e := new(Encoder)
 	for name, p := range pages() {
-		choice := Choice{Tolerance: 10}
-		encoded := e.Encode(nil, p.data, p.content, &choice)
-		checkTwins(t, p.data)
-		if decoded, err := snappy.DecodeStrict(nil, encoded); err != nil || !bytes.Equal(decoded, p.data) {
+		var choice Choice
+		encoded := e.Encode(nil, p, &choice)
+		checkTwins(t, p)
+		if decoded, err := snappy.DecodeStrict(nil, encoded); err != nil || !bytes.Equal(decoded, p) {
 			t.Errorf("%s does not decode: %v", name, err)
 		}
-		general := len(e.Encode(nil, p.data, Other, nil))
+		general := len(e.Encode(nil, p, nil))
 		if choice.method == nil || len(encoded) > general*11/10 {
 			t.Errorf("%s: %d bytes against s2's %d; quick method: %v", name, len(encoded), general, choice.method != nil)
 		}
@@ -68,12 +49,10 @@ func TestTypicalPagesTakeAQuickMethod(t *testing.T) {
 func checkEveryMethod(t *testing.T, e *Encoder, data []byte) {
 	t.Helper()
 	checkTwins(t, data)
-	for content, candidates := range methods {
-		for i, m := range candidates {
-			decoded, err := snappy.DecodeStrict(nil, e.Encode(nil, data, content, &Choice{method: m, left: 1}))
-			if err != nil || !bytes.Equal(decoded, data) {
-				t.Fatalf("method %d for content %d, %d bytes: %v", i, content, len(data), err)
-			}
+	for i, m := range methods {
+		decoded, err := snappy.DecodeStrict(nil, e.Encode(nil, data, &Choice{method: m, left: 1}))
+		if err != nil || !bytes.Equal(decoded, data) {
+			t.Fatalf("method %d, %d bytes: %v", i, len(data), err)
 		}
 	}
 }
@@ -81,9 +60,7 @@ func checkEveryMethod(t *testing.T, e *Encoder, data []byte) {
 func checkTwins(t *testing.T, data []byte) {
 	t.Helper()
 	var a, b table
-	native, nativeEnd := matchWords(matchStrides(nil, data, &a, 11, 16), data, &a)
-	portable, portableEnd := matchWordsPortable(matchStridesPortable(nil, data, &b, 11, 16), data, &b)
-	if !bytes.Equal(native, portable) || nativeEnd != portableEnd {
+	if !bytes.Equal(matchStrides(nil, data, &a, 11, 16), matchStridesPortable(nil, data, &b, 11, 16)) {
 		t.Fatalf("the native and portable kernels differ on %d bytes", len(data))
 	}
 }
@@ -104,7 +81,7 @@ func TestRandomPages(t *testing.T) {
 
 func FuzzEncode(f *testing.F) {
 	f.Add([]byte("some words, and some more words "), uint16(3000))
-	f.Add([]byte("a "), uint16(3000)) // as many words as there are bytes
+	f.Add([]byte("a "), uint16(3000))
 	e := new(Encoder)
 	f.Fuzz(func(t *testing.T, seed []byte, times uint16) {
 		checkEveryMethod(t, e, bytes.Repeat(seed, 1+min(int(times), 200000/(len(seed)+1))))
@@ -114,17 +91,14 @@ func FuzzEncode(f *testing.F) {
 func BenchmarkEncode(b *testing.B) {
 	e := new(Encoder)
 	for name, p := range pages() {
-		for method, content := range map[string]Content{"s2": Other, "quick": p.content} {
+		for method, choice := range map[string]*Choice{"s2": nil, "quick": {}} {
 			b.Run(name+"/"+method, func(b *testing.B) {
-				var (
-					choice = Choice{Tolerance: 10}
-					dst    []byte
-				)
-				b.SetBytes(int64(len(p.data)))
+				var dst []byte
+				b.SetBytes(int64(len(p)))
 				for b.Loop() {
-					dst = e.Encode(dst, p.data, content, &choice)
+					dst = e.Encode(dst, p, choice)
 				}
-				b.ReportMetric(float64(len(dst))/float64(len(p.data)), "ratio")
+				b.ReportMetric(float64(len(dst))/float64(len(p)), "ratio")
 			})
 		}
 	}

@@ -252,21 +252,15 @@ func (c *chunk) closePage() {
 
 // store compresses a page, and adds it to dst.
 func (c *chunk) store(dst pieces, header *format.PageHeader, page []byte) pieces {
-	choice := &c.habits.values
-	if header.Type == format.DictionaryPage {
-		choice = &c.habits.dictionary
-	}
-	content := snappy.Other
+	var choice *snappy.Choice
 	switch kind := physical(c.field.Type); {
-	case header.DataPageHeader.V.Encoding == format.RLEDictionary:
-	case kind == format.ByteArray:
-		content = snappy.Text
-		choice.Tolerance = c.pager.textTolerance
-	case kind == format.Int64 || kind == format.Double:
-		content = snappy.Numbers
-		choice.Tolerance = numberTolerance
+	case kind != format.Int64 && kind != format.Double:
+	case header.Type == format.DictionaryPage:
+		choice = &c.habits.dictionary
+	case header.DataPageHeader.V.Encoding == format.Plain:
+		choice = &c.habits.values
 	}
-	compressed := c.pager.compressor.compress(page, content, choice)
+	compressed := c.pager.compressor.compress(page, choice)
 	header.UncompressedPageSize = int32(len(page))
 	header.CompressedPageSize = int32(len(compressed))
 	encoded := c.pager.encodeHeader(header)

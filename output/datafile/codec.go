@@ -25,11 +25,11 @@ type compressor struct {
 	gzip   *gzip.Writer
 }
 
-// compress returns the compressed page, which is valid until the next call.
-func (c *compressor) compress(page []byte, content snappy.Content, choice *snappy.Choice) []byte {
+// compress returns the compressed page, which is valid until the next call. choice is as in [snappy.Encoder.Encode].
+func (c *compressor) compress(page []byte, choice *snappy.Choice) []byte {
 	switch c.codec {
 	case format.Snappy:
-		c.buffer = c.snappy.Encode(c.buffer, page, content, choice)
+		c.buffer = c.snappy.Encode(c.buffer, page, choice)
 	case format.Zstd:
 		if c.zstd == nil {
 			c.zstd = must(zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1),

@@ -27,7 +27,7 @@ type Outlook struct {
 // Reset starts a row group, and discards one that has not been finished.
 func (e *Encoder) Reset(fields []column.Field, codec Codec) {
 	e.fields = fields
-	e.pager.reset(fields, codec)
+	e.pager.reset(len(fields), codec)
 	e.chunks = slices.Grow(e.chunks[:0], len(fields))[:len(fields)]
 	for i, field := range fields {
 		e.chunks[i].reset(field, &e.pager)

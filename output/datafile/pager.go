@@ -8,8 +8,6 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/rle"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/parquet-go/parquet-go/format"
-
-	"github.com/dayfold/dayfold/internal/column"
 )
 
 const (
@@ -21,16 +19,12 @@ const (
 	dictionariesBytes = 12 << 20
 )
 
-// How many percent of size a page may give up to be compressed several times faster.
-const numberTolerance, textTolerance, minorTextTolerance = 10, 12, 20
-
 // pager is what the chunks of an encoder share: their limits, the memory of their pages, and scratch space.
 type pager struct {
 	compressor compressor
 	memory     arena
 
-	pageBytes     int
-	textTolerance int
+	pageBytes int
 	// dictionaryRoom is what is left of dictionariesBytes.
 	dictionaryRoom int
 	// largeDictionaries is how many more may grow past fewNumbers.
@@ -44,23 +38,12 @@ type pager struct {
 	thrift *thrift.Encoder
 }
 
-func (p *pager) reset(fields []column.Field, codec Codec) {
+func (p *pager) reset(columns int, codec Codec) {
 	p.compressor.codec = codec
 	p.memory.release()
-	p.pageBytes = min(max(openPagesBytes/max(len(fields), 1), smallestPage), largestPage)
+	p.pageBytes = min(max(openPagesBytes/max(columns, 1), smallestPage), largestPage)
 	p.dictionaryRoom = dictionariesBytes
-	p.fewNumbers, p.largeDictionaries = numberLimits(len(fields))
-	texts := 0
-	for _, field := range fields {
-		if field.Type.Kind == column.String {
-			texts++
-		}
-	}
-	// Where text is the smaller part of a table, it may give up more without the table doing so.
-	p.textTolerance = textTolerance
-	if 2*texts < len(fields) {
-		p.textTolerance = minorTextTolerance
-	}
+	p.fewNumbers, p.largeDictionaries = numberLimits(columns)
 }
 
 func (p *pager) encodeHeader(header *format.PageHeader) []byte {

@@ -79,7 +79,7 @@ func (b *Builder) newRound(spec *Spec, cores int) *round {
 		guess:   b.Rules.NewGuess(spec.Base, spec.Settled),
 		codec:   datafile.Codecs[b.def.Compression],
 		workers: make(chan *worker, cores),
-		backlog: semaphore.NewWeighted(int64(cores + 2)),
+		backlog: semaphore.NewWeighted(int64(cores + 1)),
 	}
 	for range cap(r.workers) {
 		r.workers <- newWorker(r)
@@ -95,7 +95,7 @@ func (r *round) run(ctx context.Context, task *Task) (*Result, error) {
 	}
 	reading, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	jobs := make(chan *job, cap(r.workers)+2)
+	jobs := make(chan *job, cap(r.workers)+1)
 	go r.dispatch(reading, task, segments, jobs)
 
 	// Every job is drained, also after an error, so that the workers and the backlog are given back.
