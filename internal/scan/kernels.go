@@ -29,8 +29,8 @@ func equalBytes(x uint64, c byte) uint64 {
 	return (zero >> 7) * 0x0102040810204080 >> 56
 }
 
-// flatten writes the offset of each set bit to dst, and returns how many there are.
-func flatten(dst []uint32, masks []uint64, base uint32) (n int) {
+// flattenPortable writes the offset of each set bit to dst, and returns how many there are.
+func flattenPortable(dst []uint32, masks []uint64, base uint32) (n int) {
 	for _, mask := range masks {
 		for ; mask != 0; mask &= mask - 1 {
 			dst[n] = base + uint32(bits.TrailingZeros64(mask))

@@ -4,10 +4,13 @@ package scan
 
 import "golang.org/x/sys/cpu"
 
-var vectorised = cpu.X86.HasAVX2
+var vectorised = cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
 
 //go:noescape
 func markAVX2(dst []word, text []byte, separator, quote byte)
+
+//go:noescape
+func flattenBMI(dst []uint32, masks []uint64, base uint32) int
 
 func mark(dst []word, text []byte, separator, quote byte) {
 	if vectorised {
@@ -15,6 +18,13 @@ func mark(dst []word, text []byte, separator, quote byte) {
 	} else {
 		markPortable(dst, text, separator, quote)
 	}
+}
+
+func flatten(dst []uint32, masks []uint64, base uint32) int {
+	if vectorised {
+		return flattenBMI(dst[:len(masks)*wordBytes+flattenSlack], masks, base)
+	}
+	return flattenPortable(dst, masks, base)
 }
 
 //go:noescape

@@ -48,6 +48,57 @@ done:
 	VZEROUPPER
 	RET
 
+// EMIT stores at offset(R9) the place of the lowest bit of AX, and clears that bit.
+#define EMIT(offset) \
+	TZCNTQ AX, BX \
+	ADDL   DX, BX \
+	BLSRQ  AX, AX \
+	MOVL   BX, offset(R9)
+
+// Twelve offsets are written whether or not the mask has that many: the next mask overwrites
+// the surplus, and most masks then take no unpredictable branch.
+//
+// func flattenBMI(dst []uint32, masks []uint64, base uint32) int
+TEXT ·flattenBMI(SB), NOSPLIT, $0-64
+	MOVQ  dst_base+0(FP), DI
+	MOVQ  masks_base+24(FP), SI
+	MOVQ  masks_len+32(FP), CX
+	MOVL  base+48(FP), DX
+	XORQ  R8, R8
+	TESTQ CX, CX
+	JZ    done
+
+mask:
+	MOVQ    (SI), AX
+	LEAQ    (DI)(R8*4), R9
+	POPCNTQ AX, BX
+	ADDQ    BX, R8
+
+dozen:
+	EMIT(0)
+	EMIT(4)
+	EMIT(8)
+	EMIT(12)
+	EMIT(16)
+	EMIT(20)
+	EMIT(24)
+	EMIT(28)
+	EMIT(32)
+	EMIT(36)
+	EMIT(40)
+	EMIT(44)
+	ADDQ  $48, R9
+	TESTQ AX, AX
+	JNZ   dozen
+	ADDQ  $8, SI
+	ADDL  $64, DX
+	DECQ  CX
+	JNZ   mask
+
+done:
+	MOVQ R8, ret+56(FP)
+	RET
+
 // Empty and quoted fields come at random, so neither takes a branch. An empty field's span is written, and then overwritten.
 //
 // func gatherBranchless(spans []Span, valid, text []byte, ends, rows []uint32, quote byte) (n int, spaced bool)

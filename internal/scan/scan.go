@@ -43,7 +43,7 @@ func (x *Index) Build(text []byte, syntax Syntax) {
 		if w.lines-w.rows > len(x.Breaks) {
 			x.Breaks = w.appendBreaks(x.Breaks)
 		}
-		x.Ends = slices.Grow(x.Ends, w.words*wordBytes)
+		x.Ends = slices.Grow(x.Ends, w.words*wordBytes+flattenSlack)
 		n := flatten(x.Ends[len(x.Ends):cap(x.Ends)], w.borders[:w.words], uint32(w.base))
 		x.Ends = x.Ends[:len(x.Ends)+n]
 	}
@@ -79,8 +79,9 @@ func Lines(text []byte) int {
 }
 
 const (
-	wordBytes  = 64
-	batchWords = 128
+	wordBytes    = 64
+	batchWords   = 128
+	flattenSlack = 16 // flatten may write this many entries past the last
 )
 
 // word marks the punctuation in 64 bytes, one bit a byte.

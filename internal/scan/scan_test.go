@@ -63,7 +63,12 @@ func checkText(t *testing.T, text []byte) {
 	native, portable := make([]word, len(text)/wordBytes), make([]word, len(text)/wordBytes)
 	mark(native, text, ',', '"')
 	markPortable(portable, text, ',', '"')
-	if !slices.Equal(native, portable) {
+	masks := make([]uint64, len(native))
+	for i := range native {
+		masks[i] = native[i].separator
+	}
+	a, b := make([]uint32, len(text)+flattenSlack), make([]uint32, len(text))
+	if !slices.Equal(native, portable) || !slices.Equal(a[:flatten(a, masks, 7)], b[:flattenPortable(b, masks, 7)]) {
 		t.Fatalf("%q: the native and portable kernels differ", text)
 	}
 }

@@ -32,9 +32,15 @@ func allowedGarbage(scanned, live uint64) int {
 	byScan := least + min(60*scanned/live, 60)
 	percent := min(byScan, max(100*mostBytes/live, least+least/2))
 	// A small heap may always grow to this, or a driver that allocates for each value would have it collected all the time.
-	// While a build takes its buffers there is nothing to collect, so those raise it.
-	const smallHeap, buildHeap, mostPercent = 32 << 20, 88 << 20, 700
-	buffers := live - min(scanned, live)
-	floor := min(smallHeap+2*buffers, buildHeap)
-	return int(max(percent, min(100*(floor-min(live, floor))/live, mostPercent)))
+	const smallHeap, mostPercent = 32 << 20, 700
+	percent = max(percent, min(growthTo(smallHeap, live), mostPercent))
+	// While a build takes its buffers there is little to collect. The cap is low, since a busy program learns of a collection only at the next.
+	const buildHeap, buildPercent = 80 << 20, 50
+	if scanned < live/4 {
+		percent = max(percent, min(growthTo(buildHeap, live), buildPercent))
+	}
+	return int(percent)
 }
+
+// growthTo returns by how many percent the live heap is below a size.
+func growthTo(size, live uint64) uint64 { return 100 * (size - min(live, size)) / live }
