@@ -3,6 +3,7 @@ package ingest_test
 import (
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/dayfold/dayfold/ingest"
@@ -135,6 +136,36 @@ func TestAHolidaysRepeatIsHeld(t *testing.T) {
 			w.equal(w.diff("0108").Added, int64(2))
 			w.do(rebuildHeld).holds().hasRows(4)
 		})
+	}
+}
+
+func TestARepeatInALongHistoryCostsNoSecondBuild(t *testing.T) {
+	text := func(day int, value string) string {
+		return "day,v" + strings.Repeat(fmt.Sprintf("/2024-01-%02d,%s", day, value), 3000+day)
+	}
+	load := func(hasRepeat bool) (dataWrites int64) {
+		w := newWorld(t)
+		for day := 1; day <= 20; day++ {
+			w.put(fmt.Sprintf("01%02d", day), text(day, "1.5"))
+		}
+		w.put("0121", strings.ReplaceAll(text(20, "2.5"), "01-20", "01-21")) // it only has the size of the one before
+		var held []string
+		if hasRepeat {
+			w.put("0122", strings.ReplaceAll(text(20, "2.5"), "01-20", "01-21"))
+			held = []string{"s_20240122.csv repeat"}
+		}
+		var count atomic.Int64
+		w.hook(true, func(_, key string, do func() error) error {
+			if strings.HasSuffix(key, ".data") {
+				count.Add(1)
+			}
+			return do()
+		})
+		w.holds(held...)
+		return count.Load()
+	}
+	if with, without := load(true), load(false); with != without || with == 0 {
+		t.Errorf("a repeat takes %d operations on data files, and a load without one %d", with, without)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -34,7 +35,7 @@ print(sorted({e for c in chunks for e in c.encodings}), all(c.statistics.has_min
 func TestBenchmarkAgreesWithThePeers(t *testing.T) {
 	b := newBench(t)
 	cmd := b.command("go", "run", "../bench", "-python", setting(t, "PYTHON"), "-dir", b.folder, "-scale", "0.02", "-runs", "1",
-		"-only", "Mixed|Numeric|^Text|breaks|floats|Non-ASCII|empty|Widens|workbook|Correct|Lookup|purged|Undo|tables")
+		"-only", "Mixed|Repeating|5,000 columns|Numeric|^Text|breaks|floats|Non-ASCII|empty|Widens|workbook|Correct|Lookup|purged|Undo|tables")
 	cmd.Dir = ""
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
@@ -139,4 +140,35 @@ print(len(s3.get_file_info(pyarrow.fs.FileSelector(sys.argv[1] + "/s"))), t.num_
 	refresh("2024-02-01", "1 10 20")
 	b.run("dayfold", "undo", "s3://"+prefix)
 	refresh("2024-02-01", "1 500010 500020")
+}
+
+// A long row group has pages of several kinds in one column.
+func TestMixedPagesInOtherReaders(t *testing.T) {
+	b := newBench(t)
+	const count = 700_000
+	var text strings.Builder
+	text.WriteString("turns,name,late,early\n")
+	for i := range count {
+		turns := i % 10 // it outgrows its dictionary half way
+		if i > count/2 {
+			turns = i
+		}
+		late, early := "", ""
+		if i >= count-5 {
+			late = "x"
+		}
+		if i < 5 {
+			early = "7"
+		}
+		fmt.Fprintf(&text, "%d,n%d,%s,%s\n", turns, turns, late, early)
+	}
+	b.write("in/s_20240105.csv", text.String())
+	b.write("dayfold.toml", "output = 'lake'\n[[table]]\nname = 's'\nsource = 'in'\ncolumn = [{name = 'late', type = 'string'}]")
+	b.refresh("--max-parallelism", "1")
+	b.equal(b.python(`
+names = ["turns", "name", "late", "early"]
+want = polars.read_csv("in/s_20240105.csv", infer_schema_length=None)
+readers = [polars.read_parquet("lake/s/*.parquet"), polars.from_arrow(pq.read_table("lake/s")), duckdb.sql("from 'lake/s/*.parquet'").pl()]
+print([table.select(names).equals(want) for table in readers], [pq.read_metadata(f.path).num_row_groups for f in os.scandir("lake/s")])`),
+		"[True, True, True] [1]")
 }

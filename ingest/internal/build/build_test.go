@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -179,4 +180,20 @@ func TestInspectingGivesTheHashThatLoadingDoes(t *testing.T) {
 		loaded.Records = rows
 		s.equal(found, []Inspected{{Finding: partition.Finding{Content: loaded}, Rows: rows}})
 	}
+}
+
+func TestATypeThatChangesLateLosesNoRow(t *testing.T) {
+	s := newSite(t)
+	const rows = 300_000 // more than the span that can be encoded again
+	var large strings.Builder
+	for i := range rows {
+		fmt.Fprint(&large, "/", 100_000_000_000_000+i)
+	}
+	first := s.run(config.Definition{}, Spec{}, s.deliver("id"+large.String()+"/0.5"))
+	s.equal(len(first.Files), 2)
+	in := stored(&first.Files[0], 0)
+	in.Rows = rows + 1
+	in.Extents = append(in.Extents, first.Files[1].Extents()...)
+	got := s.rows(s.run(config.Definition{}, settled(column.Double, false), in))
+	s.equal(len(slices.Compact(slices.Sorted(slices.Values(got)))), rows+1)
 }

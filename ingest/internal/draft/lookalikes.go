@@ -12,21 +12,24 @@ import (
 // row group, and of most groups in a long history. So the few files that have the size of the one before are
 // read first. This only saves time: whatever it misses is found after the build.
 
-// holdLookalikes returns the move that it takes to judge the lookalikes, or holds those that are repeats and reports whether there were any.
-func holdLookalikes(b *Basis, l *Ledger, p *proposal, request *partition.Request) (move *Move, isNews bool) {
-	if b.Table.Intent.Mode != catalog.Write || request.Repeats == partition.HoldNoRepeats {
-		return nil, false
+// nextReading returns the move that reads some of the unread deliveries.
+// It returns nil if it has held lookalikes instead, so that the plan has to be made again.
+func nextReading(b *Basis, l *Ledger, p *proposal, request *partition.Request) *Move {
+	if b.Table.Intent.Mode == catalog.Write && request.Repeats != partition.HoldNoRepeats {
+		if order := countLookalikes(b, l, p); order != nil {
+			return &Move{Build: order}
+		}
+		repeats, move := findRepeats(b, l, p)
+		if move != nil {
+			return move
+		}
+		// The other kinds depend on which files there are, and not all have been read.
+		maps.DeleteFunc(repeats, func(_ string, r partition.Repeat) bool { return r.Kind != partition.SameDate })
+		if holdRepeats(request, repeats) {
+			return nil
+		}
 	}
-	if order := countLookalikes(b, l, p); order != nil {
-		return &Move{Build: order}, false
-	}
-	repeats, move := findRepeats(b, l, p)
-	if move != nil {
-		return move, false
-	}
-	// The other kinds depend on which files there are, and not all have been read.
-	maps.DeleteFunc(repeats, func(_ string, r partition.Repeat) bool { return r.Kind != partition.SameDate })
-	return nil, holdRepeats(request, repeats)
+	return &Move{Build: firstReading(b, l, p)}
 }
 
 // countLookalikes orders the reading of the unread ones. It returns nil if there are none, or too many to be exceptions.

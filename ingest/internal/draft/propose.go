@@ -75,14 +75,10 @@ func propose(b *Basis, l *Ledger, n *names) (*proposal, Move, error) {
 		p.reads, complete = p.knownReads(l)
 		p.columns.base = baseColumns(b, p)
 		if !complete && b.parses() {
-			move, isNews := holdLookalikes(b, l, p, &request)
-			if isNews {
-				continue
+			if move := nextReading(b, l, p, &request); move != nil {
+				return nil, *move, nil
 			}
-			if move == nil {
-				move = &Move{Build: firstReading(b, l, p)}
-			}
-			return nil, *move, nil
+			continue
 		}
 
 		var move *Move
