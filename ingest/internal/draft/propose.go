@@ -58,18 +58,8 @@ func propose(b *Basis, l *Ledger, n *names) (*proposal, Move, error) {
 	// Each round rejects or holds a file, or sets one of Reread and Rewrite for good.
 	for {
 		p := &proposal{names: n, request: request, plan: partition.Make(&n.intact, n.offered, request)}
-		reachesEveryDay := p.plan.Unseal || request.Reread || request.Rewrite != ""
-		if sealed := b.Stored.SealedPages(); reachesEveryDay && len(sealed) > 0 {
-			return nil, Move{Open: sealed}, nil
-		}
-		if len(p.plan.Vet) > 0 {
-			return nil, Move{Inspect: guests.toRead(p.plan.Vet)}, nil
-		}
-		if pages := pagesOfUsualDays(b, p); len(pages) > 0 {
-			return nil, Move{Open: pages}, nil
-		}
-		if inspection := p.toInspect(b, l); inspection != nil {
-			return nil, Move{Inspect: inspection}, nil
+		if move := p.nextLook(b, l, guests); move != nil {
+			return nil, *move, nil
 		}
 		var complete bool
 		p.reads, complete = p.knownReads(l)
@@ -118,6 +108,24 @@ func propose(b *Basis, l *Ledger, n *names) (*proposal, Move, error) {
 			return p, Move{}, nil
 		}
 	}
+}
+
+// nextLook returns the pages to open or the files to inspect before the plan can be trusted, or nil.
+func (p *proposal) nextLook(b *Basis, l *Ledger, guests *vetter) *Move {
+	reachesEveryDay := p.plan.Unseal || p.request.Reread || p.request.Rewrite != ""
+	if sealed := b.Stored.SealedPages(); reachesEveryDay && len(sealed) > 0 {
+		return &Move{Open: sealed}
+	}
+	if len(p.plan.Vet) > 0 {
+		return &Move{Inspect: guests.toRead(p.plan.Vet)}
+	}
+	if pages := pagesOfUsualDays(b, p); len(pages) > 0 {
+		return &Move{Open: pages}
+	}
+	if inspection := p.toInspect(b, l); inspection != nil {
+		return &Move{Inspect: inspection}
+	}
+	return nil
 }
 
 // parses reports whether the run reads the deliveries that it would load.
