@@ -24,7 +24,8 @@ stop_servers() {
 
 start_servers() {
 	mkdir "$scratch/weed"
-	start weed env WEED_MASTER_VOLUME_GROWTH_COPY_1=1 "$tools/bin/weed" -logtostderr server -dir="$scratch/weed" -ip=127.0.0.1 -ip.bind=127.0.0.1 \
+	# It can spin while idle, so everything else goes first.
+	start weed nice -n 19 env WEED_MASTER_VOLUME_GROWTH_COPY_1=1 "$tools/bin/weed" -logtostderr server -dir="$scratch/weed" -ip=127.0.0.1 -ip.bind=127.0.0.1 \
 		-master.telemetry=false -master.peers=none -master.port=19433 -master.volumeSizeLimitMB=1024 \
 		-volume.port=19480 -volume.max=100 -volume.preStopSeconds=0 -filer -filer.port=19488 -filer.localSocket="$scratch/filer.sock" \
 		-s3 -s3.port=19434 -s3.port.iceberg=0 -s3.iam=false -s3.localSocket="$scratch/s3.sock"

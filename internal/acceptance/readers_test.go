@@ -132,10 +132,10 @@ print(len(s3.get_file_info(pyarrow.fs.FileSelector(sys.argv[1] + "/s"))), t.num_
 	b.check(os.RemoveAll(b.path("in")))
 	b.write("in/s_20240131.csv", rows(5, 3))
 	refresh("2024-01-31", "2 500005 500015")
-	refresh("2024-02-01", "1 500005 500015")
+	refresh("2024-02-01", "2 500005 500015") // the large file is full enough to stay apart
 	b.run("dayfold", "verify", "in", "s3://"+prefix)
 	b.run("dayfold", "undo", "s3://"+prefix, "--day", "2024-01-31")
-	refresh("2024-02-01", "1 500010 500020")
+	refresh("2024-02-01", "2 500010 500020")
 	b.run("dayfold", "drop", "s3://"+prefix, "--day", "2024-01-30")
 	refresh("2024-02-01", "1 10 20")
 	b.run("dayfold", "undo", "s3://"+prefix)
