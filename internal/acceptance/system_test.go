@@ -231,7 +231,9 @@ func TestAWriterStoppedAndContinued(t *testing.T) {
 	b.refresh("b", "lake")
 	b.signal(stopped, syscall.SIGCONT)
 	b.check(stopped.Wait())
-	b.equal([]any{marks(b.table("lake")), b.stateFiles("lake")}, "[[2024-01-01=1 2024-01-02=2 2024-01-03=3] 2]")
+	published, err := filepath.Glob(b.path("lake/s/*.parquet"))
+	b.check(err)
+	b.equal([]any{marks(b.table("lake")), len(published), b.stateFiles("lake")}, "[[2024-01-01=1 2024-01-02=2 2024-01-03=3] 2 3]")
 }
 
 func TestWatchTakesABurst(t *testing.T) {
