@@ -42,8 +42,6 @@ type packer struct {
 	encoder datafile.Encoder
 	codec   datafile.Codec
 	job     *job
-	// hasSent is set once a product of the job has gone to the sink.
-	hasSent bool
 	// readRows and readBytes say how much of the job has been read, and sentRows how much of that lies in earlier groups.
 	readRows  int64
 	readBytes int64
@@ -113,7 +111,6 @@ func (k *packer) send() {
 		return
 	}
 	k.job.products <- k.take()
-	k.hasSent = true
 	k.encoder.Reset(k.open.fields, k.codec)
 }
 

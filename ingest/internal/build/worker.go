@@ -106,7 +106,7 @@ func (w *worker) adopt(view *schema.View) {
 	w.fields = fields
 	switch {
 	case sameTypes && sameFields:
-	case w.isInFirstSpan && w.packer.rows > 0 && !w.packer.hasSent:
+	case w.isInFirstSpan && w.packer.rows > 0 && w.packer.sentRows == 0:
 		w.isStale = true
 	case !sameFields:
 		w.packer.changeFields(fields)
